@@ -1,0 +1,28 @@
+package testenv
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// The Go tool keeps a linked tool in its build cache, so every test package shares one binary.
+var buildParley = sync.OnceValues(func() ([]byte, error) {
+	build := exec.Command("go", "tool", "-n", "parley")
+	build.Dir = Root()
+	return build.CombinedOutput()
+})
+
+// Parley returns the path of a parley binary built from the checkout.
+func Parley(t testing.TB) string {
+	t.Helper()
+	output, err := buildParley()
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	path := lines[len(lines)-1]
+	if err != nil || !filepath.IsAbs(path) {
+		t.Fatalf("building parley: %v\n%s", err, output)
+	}
+	return path
+}

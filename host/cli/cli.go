@@ -1,0 +1,48 @@
+// Package cli is Parley's command line. Each command has a file, which registers it.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/plugins/sdk"
+)
+
+// app is what every command is given.
+type app struct {
+	// builtins are the plugins compiled into this binary.
+	builtins []sdk.Plugin
+	// configPath is the -c flag; empty when there is none.
+	configPath string
+}
+
+var commands []func(*app) *cobra.Command
+
+func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
+
+// Main runs the command in os.Args and returns the exit code.
+func Main(builtins []sdk.Plugin) int {
+	a := &app{builtins: builtins}
+	root := &cobra.Command{
+		Use:           "parley",
+		Short:         "Tells a robot or game character who is speaking, to whom, and when to take its turn",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVarP(&a.configPath, "config", "c", "", "config `FILE`")
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "parley:", err)
+		return 1
+	}
+	return 0
+}
