@@ -1,0 +1,105 @@
+// Package fusion turns several classifiers' probabilities into one calibrated answer.
+package fusion
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// Pools holds each task's pool.
+type Pools map[string]*Pool
+
+// Pool fuses the answers for one task. It has a blend for each set of classifiers that may answer,
+// so the result stays calibrated when some of them miss a window.
+type Pool struct {
+	// Prior is each class's share of the training cases.
+	Prior []float64 `json:"prior"`
+	// Blends are ordered from the most members to the fewest.
+	Blends []Blend `json:"blends"`
+}
+
+// Blend is a weighted sum of log probabilities, with an offset for each class.
+type Blend struct {
+	Members []string  `json:"members"`
+	Weights []float64 `json:"weights"`
+	Bias    []float64 `json:"bias"`
+}
+
+// doubt is added to each probability, so that one classifier's zero is not a veto.
+const doubt = 0.004
+
+// Combine fuses answers, given by classifier name. An empty answer counts as none. It uses the largest blend
+// whose members all answered, and else their mean, as a nil Pool does. With no answer it gives the prior.
+func (p *Pool) Combine(answers map[string][]float32) []float64 {
+	if p == nil {
+		return mean(answers)
+	}
+	for i := range p.Blends {
+		if blend := &p.Blends[i]; blend.answeredBy(answers) {
+			return blend.apply(answers)
+		}
+	}
+	if average := mean(answers); average != nil {
+		return average
+	}
+	return slices.Clone(p.Prior)
+}
+
+func (b *Blend) answeredBy(answers map[string][]float32) bool {
+	return !slices.ContainsFunc(b.Members, func(name string) bool { return len(answers[name]) != len(b.Bias) })
+}
+
+func (b *Blend) apply(answers map[string][]float32) []float64 {
+	scores := slices.Clone(b.Bias)
+	for i, name := range b.Members {
+		for class, p := range answers[name] {
+			scores[class] += b.Weights[i] * evidence(p)
+		}
+	}
+	softmax(scores)
+	return scores
+}
+
+func evidence(p float32) float64 { return math.Log(float64(p) + doubt) }
+
+func softmax(scores []float64) {
+	top := slices.Max(scores)
+	for i, score := range scores {
+		scores[i] = math.Exp(score - top)
+	}
+	normalize(scores)
+}
+
+func normalize(values []float64) {
+	total := 0.0
+	for _, value := range values {
+		total += value
+	}
+	for i := range values {
+		if total > 0 {
+			values[i] /= total
+		} else {
+			values[i] = 1 / float64(len(values))
+		}
+	}
+}
+
+// mean adds in the order of the names, which keeps replays identical to the last bit.
+func mean(answers map[string][]float32) []float64 {
+	var sum []float64
+	for _, name := range slices.Sorted(maps.Keys(answers)) {
+		answer := answers[name]
+		if sum == nil && len(answer) > 0 {
+			sum = make([]float64, len(answer))
+		}
+		if len(answer) != len(sum) {
+			continue
+		}
+		for class, p := range answer {
+			sum[class] += float64(p)
+		}
+	}
+	normalize(sum)
+	return sum
+}
