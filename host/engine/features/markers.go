@@ -1,0 +1,121 @@
+package features
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Markers are lists of words and phrases that say something about an utterance.
+type Markers struct {
+	Discourse   []string `option:"discourse" doc:"Words that open a remark or fill a pause, such as um and okay."`
+	Question    []string `option:"question" doc:"Question words."`
+	Auxiliary   []string `option:"auxiliary" doc:"Verbs that open a yes-or-no question."`
+	Yes         []string `option:"yes" doc:"Words of agreement."`
+	No          []string `option:"no" doc:"Words of disagreement."`
+	You         []string `option:"you" doc:"Words for the one spoken to."`
+	We          []string `option:"we" doc:"Words for the whole group."`
+	I           []string `option:"i" doc:"Words for the speaker."`
+	Third       []string `option:"third" doc:"Words for someone who is spoken about."`
+	Backchannel []string `option:"backchannel" doc:"What listeners say without taking the turn."`
+	Stop        []string `option:"stop" doc:"What makes a speaking agent yield at once."`
+	Unfinished  []string `option:"unfinished" doc:"Words on which a sentence does not end."`
+}
+
+func list(phrases string) []string { return strings.Split(phrases, ",") }
+
+// WithDefaults fills the lists that are not set with English ones.
+func (m Markers) WithDefaults() Markers {
+	for field, english := range map[*[]string]string{
+		&m.Discourse:   "um,uh,er,erm,ok,okay,well,so,oh,like,hmm,right,now,anyway",
+		&m.Question:    "what,what's,who,who's,where,where's,when,why,which,how,how's,whose",
+		&m.Auxiliary:   "is,are,do,does,did,can,could,would,will,should,shall,have,has,was,were,isn't,aren't,don't,doesn't,may",
+		&m.Yes:         "yes,yeah,yep,yup,sure,correct,exactly,true,of course,absolutely,definitely",
+		&m.No:          "no,nope,nah,never,wrong",
+		&m.You:         "you,your,yours,you're,you've,you'll,you'd,yourself",
+		&m.We:          "we,our,us,we're,we've,we'll,we'd,let's,everyone,everybody,anyone,anybody,guys",
+		&m.I:           "i,my,me,i'm,i've,i'll,i'd,mine",
+		&m.Third:       "he,she,him,her,his,he's,she's,they,them,their,they're",
+		&m.Backchannel: "mm,mm-hm,mm-hmm,mhm,mmhm,hm,hmm,uh-huh,uh huh,yeah,yep,yes,right,ok,okay,alright,sure,oh,ah,wow,cool,nice,great,good,i see,got it,thanks,thank you",
+		&m.Stop:        "stop,wait,hold on,hang on,quiet,shut up,enough,cancel,excuse me",
+		&m.Unfinished:  "um,uh,er,erm,and,but,or,because,if,the,a,an,to,of,with,for,my,your,our,than,maybe,so",
+	} {
+		if *field == nil {
+			*field = list(english)
+		}
+	}
+	return m
+}
+
+// Tokens splits text into lower-case words. In scripts written without spaces, each character is one.
+func Tokens(text string) []string {
+	var tokens []string
+	text = strings.ReplaceAll(strings.ToLower(text), "’", "'")
+	for field := range strings.FieldsFuncSeq(text, separates) {
+		start := 0
+		for i, r := range field {
+			if r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+				tokens = append(appendWord(tokens, field[start:i]), string(r))
+				start = i + len(string(r))
+			}
+		}
+		tokens = appendWord(tokens, field[start:])
+	}
+	return tokens
+}
+
+func separates(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) && r != '\'' && r != '-'
+}
+
+func appendWord(tokens []string, word string) []string {
+	if word = strings.Trim(word, "'-"); word == "" {
+		return tokens
+	}
+	return append(tokens, word)
+}
+
+// Phrases finds any of a list of phrases among tokens. It is keyed by each phrase's first word.
+type Phrases map[string][][]string
+
+// NewPhrases prepares a list.
+func NewPhrases(phrases []string) Phrases {
+	index := Phrases{}
+	for _, phrase := range phrases {
+		if words := Tokens(phrase); len(words) > 0 {
+			index[words[0]] = append(index[words[0]], words)
+		}
+	}
+	return index
+}
+
+// Match says where phrases stand in a text.
+type Match struct {
+	// Count is how many were found, and Covered how many tokens they span.
+	Count, Covered int
+	// From is the first token of the first, and To is one past the last token of the last.
+	From, To int
+}
+
+// Find looks for the phrases, longest first.
+func (p Phrases) Find(tokens []string) Match {
+	var match Match
+	for i := 0; i < len(tokens); {
+		length := 0
+		for _, phrase := range p[tokens[i]] {
+			if len(phrase) > length && i+len(phrase) <= len(tokens) && slices.Equal(phrase, tokens[i:i+len(phrase)]) {
+				length = len(phrase)
+			}
+		}
+		if length > 0 {
+			if match.Count == 0 {
+				match.From = i
+			}
+			match.Count++
+			match.Covered += length
+			match.To = i + length
+		}
+		i += max(length, 1)
+	}
+	return match
+}
