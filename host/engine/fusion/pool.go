@@ -2,6 +2,7 @@
 package fusion
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -102,4 +103,22 @@ func mean(answers map[string][]float32) []float64 {
 	}
 	normalize(sum)
 	return sum
+}
+
+// Check says what is wrong with a stored pool for a task with so many classes.
+func (p *Pool) Check(classes int) error {
+	if p == nil || len(p.Prior) != classes || !(slices.Min(p.Prior) > 0) {
+		return fmt.Errorf("the prior needs %d shares above zero", classes)
+	}
+	for _, blend := range p.Blends {
+		if len(blend.Members) == 0 || len(blend.Weights) != len(blend.Members) || len(blend.Bias) != classes {
+			return fmt.Errorf("the blend of %v needs a weight for each member and %d offsets", blend.Members, classes)
+		}
+		for _, value := range slices.Concat(blend.Weights, blend.Bias) {
+			if !(math.Abs(value) < 1e6) {
+				return fmt.Errorf("the blend of %v has the value %v", blend.Members, value)
+			}
+		}
+	}
+	return nil
 }
