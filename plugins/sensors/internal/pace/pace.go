@@ -1,0 +1,32 @@
+// Package pace plays a file at the speed at which it was recorded.
+package pace
+
+import (
+	"context"
+	"time"
+)
+
+// Pacer ties a file's clock to the wall's.
+type Pacer struct {
+	off  bool
+	zero time.Time
+}
+
+// New makes a pacer. On the stream clock it never waits.
+func New(streamClock bool) *Pacer { return &Pacer{off: streamClock} }
+
+// Wait sleeps until the file's time t, in seconds, has come. The first call sets the clock and returns at once.
+func (p *Pacer) Wait(ctx context.Context, t float64) error {
+	if p.off {
+		return ctx.Err()
+	}
+	offset := time.Duration(t * float64(time.Second))
+	if p.zero.IsZero() {
+		p.zero = time.Now().Add(-offset)
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(p.zero.Add(offset))):
+	}
+	return ctx.Err()
+}
