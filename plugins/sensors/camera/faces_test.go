@@ -107,7 +107,7 @@ func TestADistantNewcomerIsFound(t *testing.T) {
 func TestPicturesOfAnotherShapeAgree(t *testing.T) {
 	s := sitter{x: 160, y: 240, scale: 0.8}
 	plain := onlyFace(t, s, "null")
-	for _, filter := range []string{"scale=1280:960", "scale=480:480", "crop=640:360"} {
+	for _, filter := range []string{"scale=1280:960", "scale=480:480,setsar=4/3", "crop=640:360"} {
 		face := onlyFace(t, s, filter)
 		within(t, filter+": the bearing", bearing(face)-bearing(plain), -1, 1)
 		within(t, filter+": the distance", distance(face)/distance(plain), 0.95, 1.05)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -103,6 +104,21 @@ func deviceSource(system, device string, width int) (source, error) {
 		device = "/dev/video" + device
 	}
 	return pathSource(device, width)
+}
+
+// explain says why the pictures ended, after count of them. It is io.EOF for a file that was read through.
+func (s source) explain(end error, count int) error {
+	what := "stopped sending pictures"
+	if count == 0 {
+		what = "gave no picture"
+	}
+	if !errors.Is(end, io.EOF) {
+		return fmt.Errorf("%s %s: %s (%s)", s.name, what, s.advice, s.hide(end.Error()))
+	}
+	if s.finite && count > 0 {
+		return io.EOF
+	}
+	return fmt.Errorf("%s %s: %s", s.name, what, s.advice)
 }
 
 // hide takes a stream's credentials out of what ffmpeg says about it.
