@@ -126,3 +126,15 @@ func fuzzFormat(f *testing.F, name, seed string) {
 
 func FuzzTS(f *testing.F)     { fuzzFormat(f, "a.ts", waves) }
 func FuzzLIBSVM(f *testing.F) { fuzzFormat(f, "a", sparse) }
+
+func TestSummarisedStreamsBecomePoints(t *testing.T) {
+	tables, err := fromText("a.ts", header+"?,1,3,?,1,3::up\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	summarised := tables[0].Summarised()
+	got := summarised.Examples[0].Case.Points
+	if len(got) != len(summarised.Schema.Points) || !cmp.Equal(got[:5], []float32{2, 1, 1, 3, 2}) || !isUnknown(got[len(got)-1]) {
+		t.Errorf("got %v", got)
+	}
+}

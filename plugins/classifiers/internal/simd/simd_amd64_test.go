@@ -1,0 +1,11 @@
+package simd
+
+import "testing"
+
+func TestOlderProcessorsMatchToo(t *testing.T) {
+	defer func(avx2, avx512 bool) { hasAVX2, hasAVX512 = avx2, avx512 }(hasAVX2, hasAVX512)
+	hasAVX512 = false
+	t.Run("AVX2", checkAgainstFloat64)
+	hasAVX2 = false
+	t.Run("portable", checkAgainstFloat64)
+}

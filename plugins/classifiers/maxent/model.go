@@ -1,0 +1,54 @@
+package maxent
+
+import (
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/classifiers/internal/modelfile"
+	"github.com/parley/parley/plugins/classifiers/internal/points"
+	"github.com/parley/parley/plugins/classifiers/internal/simd"
+	"github.com/parley/parley/plugins/sdk"
+)
+
+const (
+	modelKind    = "maxent"
+	modelVersion = 1
+)
+
+type model struct {
+	classes points.Classes
+	encoder *points.Encoder
+	// weights has a row for each class: the encoder's columns, then the intercept.
+	weights simd.Matrix
+}
+
+func (m *model) Classify(c *contracts.Case) []float32 {
+	x := make([]float32, m.weights.Cols)
+	m.encoder.Encode(x, c.GetPoints())
+	x[len(x)-1] = 1
+	scores := make([]float32, m.weights.Rows)
+	for class := range scores {
+		scores[class] = simd.Dot(x, m.weights.Row(class))
+	}
+	simd.Softmax(scores)
+	return m.classes.Spread(scores)
+}
+
+func (m *model) marshal() []byte {
+	w := modelfile.NewWriter(modelKind, modelVersion)
+	m.classes.Write(w)
+	m.encoder.Write(w)
+	w.Matrix(m.weights, 0)
+	return w.Finish()
+}
+
+func (classifier) Load(schema *contracts.Schema, data []byte) (sdk.Model, error) {
+	r, err := modelfile.NewReader(data, modelKind, modelVersion)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{classes: points.ReadClasses(r, schema), encoder: points.ReadEncoder(r, len(schema.GetPoints()))}
+	m.weights = r.Matrix(len(m.classes.Seen), m.encoder.Width()+1, 0)
+	if err := r.Close(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
