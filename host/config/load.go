@@ -1,0 +1,110 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/options"
+	"github.com/parley/parley/plugins/sdk"
+)
+
+// MaxBytes bounds a config file.
+const MaxBytes = 1 << 20
+
+// Describe lists the config's keys.
+func Describe() []*contracts.Option { return options.Describe(Config{}) }
+
+// Load reads a config file, or starts from the defaults if path is empty, and applies the environment.
+// It checks the options of built-in plugins; those of a command are checked when it starts.
+func Load(path string, builtins []sdk.Plugin) (*Config, error) {
+	if path == "" {
+		return Parse(nil, "", builtins)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the config: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading the config: %w", err)
+	}
+	return Parse(text, path, builtins)
+}
+
+// Parse is Load for text that is taken to come from path.
+func Parse(text []byte, path string, builtins []sdk.Plugin) (*Config, error) {
+	root, err := parseYAML(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(path, "config"), err)
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	checker := &options.Checker{Source: path, Dir: dir}
+	described := Describe()
+	written := checker.Object(root, "", described)
+	if err := checker.Err(); err != nil {
+		return nil, err
+	}
+	values, overrides, err := applyEnvironment(written, described)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{Overrides: overrides}
+	if err := options.Fill(values, config); err != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(path, "config"), err)
+	}
+	(&document{checker, root, builtins}).validate(config)
+	if err := checker.Err(); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
+	if len(text) > MaxBytes {
+		return nil, fmt.Errorf("is larger than %d bytes", MaxBytes)
+	}
+	var root *yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		document := new(yaml.Node)
+		switch err := decoder.Decode(document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, explainSyntax(err, text)
+		case options.IsNull(document):
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second document starts here: remove the ---", document.Line)
+		default:
+			root = options.Resolve(document)
+		}
+	}
+}
+
+// explainSyntax names the slips that the YAML parser describes only in its own terms.
+func explainSyntax(err error, text []byte) error {
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	for i, line := range strings.Split(string(text), "\n") {
+		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+		if strings.ContainsAny(indent, "\t\u00a0") && strings.TrimSpace(line) != "" {
+			return fmt.Errorf("%s (line %d is indented with a tab or a no-break space: use spaces)", cause, i+1)
+		}
+	}
+	if strings.Contains(cause, "UTF-8") {
+		return fmt.Errorf("%s: save the file as UTF-8", cause)
+	}
+	return errors.New(cause)
+}
