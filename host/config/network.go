@@ -95,7 +95,7 @@ type Access struct {
 type TLS struct {
 	Cert string `option:"cert,path" doc:"This side's certificate."`
 	Key  string `option:"key,path" doc:"Its private key."`
-	CA   string `option:"ca,path" doc:"The authority that the other side's certificate must come from."`
+	CA   string `option:"ca,path" doc:"For a url: the authority that signed the server's certificate. Left out: the system's."`
 }
 
 // Login reads the name and password. Both are empty where none is configured.
@@ -146,7 +146,7 @@ func (t TLS) Load() (*tls.Config, error) {
 		if !pool.AppendCertsFromPEM(authority) {
 			return nil, fmt.Errorf("tls: %s holds no PEM certificate", t.CA)
 		}
-		loaded.RootCAs, loaded.ClientCAs, loaded.ClientAuth = pool, pool, tls.RequireAndVerifyClientCert
+		loaded.RootCAs = pool
 	}
 	return loaded, nil
 }

@@ -53,7 +53,7 @@ func (b Bus) validate() error {
 				return err
 			}
 		}
-	case b.Listen == "" && !(b.Runs(RoleSensors) && b.Runs(RoleEngine) && b.Runs(RoleClassifiers)):
+	case b.Listen == "" && (!b.Runs(RoleSensors) || !b.Runs(RoleEngine) || !b.Runs(RoleClassifiers)):
 		return errors.New("bus.roles: the other roles cannot be reached without bus.listen or bus.url")
 	}
 	return checkListener("bus", "listen", b.Listen, b.Access)
@@ -105,13 +105,13 @@ func checkListener(section, key, address string, access Access) error {
 		return fmt.Errorf("%s.%s: %q is not like 127.0.0.1:1883", section, key, address)
 	}
 	if access.TLS.CA != "" && access.TLS.Cert == "" {
-		return fmt.Errorf("%s.tls: a listener needs cert and key; ca only checks its clients", section)
+		return fmt.Errorf("%s.tls: a listener needs cert and key; ca is for its clients", section)
 	}
 	hasPassword := access.Password != "" || access.PasswordEnv != "" || access.PasswordFile != ""
 	if access.Username != "" && !hasPassword {
 		return fmt.Errorf("%s.username: needs password_env or password_file", section)
 	}
-	if !IsLoopback(host) && !hasPassword && access.TLS.CA == "" {
+	if !IsLoopback(host) && !hasPassword {
 		return fmt.Errorf("%s.%s: %s can be reached from other machines, so it needs %s.password_env or %s.password_file",
 			section, key, address, section, section)
 	}

@@ -1,0 +1,106 @@
+package bus
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/parley/parley/contracts"
+)
+
+// subjectRoot starts with $, which MQTT's wildcards never match, in case a NATS cluster also serves MQTT.
+const subjectRoot = "$PARLEY."
+
+// Topic is a named channel of one kind of message. A published message is shared, and nobody may change it.
+type Topic[T proto.Message] struct {
+	bus   *Bus
+	name  string
+	reach reach
+}
+
+type reach int
+
+const (
+	// everyone gets the message, in every process.
+	everyone reach = iota
+	// oneTaker gets it: in this process if there is one, else one of a NATS queue group.
+	oneTaker
+	thisProcess
+)
+
+// Observations carries a room's observations, in its frame and on its clock, to its engine.
+func (b *Bus) Observations(room string) Topic[*contracts.SensorOutput] {
+	return Topic[*contracts.SensorOutput]{b, "observations." + room, oneTaker}
+}
+
+// Voice carries a room's audio and speech to the sensors that subscribe to them.
+func (b *Bus) Voice(room string) Topic[*contracts.SensorOutput] {
+	return Topic[*contracts.SensorOutput]{b, "voice." + room, everyone}
+}
+
+// Windows carries every room's windows to one of the workers that hold a model.
+func (b *Bus) Windows(model string) Topic[*contracts.Window] {
+	return Topic[*contracts.Window]{b, "windows." + model, oneTaker}
+}
+
+// Verdicts carries verdicts back to the room that asked.
+func (b *Bus) Verdicts(room string) Topic[*contracts.Verdict] {
+	return Topic[*contracts.Verdict]{b, "verdicts." + room, oneTaker}
+}
+
+// Events carries a room's judgements and decisions.
+func (b *Bus) Events(room string) Topic[*contracts.Event] {
+	return Topic[*contracts.Event]{b, "events." + room, everyone}
+}
+
+// Reports carries the health of sensors and workers to the engines in other processes.
+func (b *Bus) Reports() Topic[*contracts.Status] {
+	return Topic[*contracts.Status]{b, "reports", everyone}
+}
+
+// Replies carries an engine's answer to a report, which tells a room's sensors its time.
+func (b *Bus) Replies(room string) Topic[*contracts.Status] {
+	return Topic[*contracts.Status]{b, "replies." + room, everyone}
+}
+
+// Private is the same topic, kept within this process.
+func (t Topic[T]) Private() Topic[T] {
+	t.reach = thisProcess
+	return t
+}
+
+// Publish returns once the subscribers in this process have the message.
+// It fails when the message is for another process and NATS cannot be reached.
+func (t Topic[T]) Publish(value T) error {
+	taken := t.bus.publishHere(t.name, value)
+	if t.bus.remote == nil || t.reach == thisProcess || (t.reach == oneTaker && taken) {
+		return nil
+	}
+	payload, err := proto.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return t.bus.remote.publish(subjectRoot+t.name, payload)
+}
+
+// Subscribe calls handle with each publisher's messages in order, until stop, which waits for it to return.
+// A slow handle holds the publishers up, so it should only move the message to a bounded queue.
+// It may be called from two goroutines at once.
+func (t Topic[T]) Subscribe(handle func(T)) (stop func(), err error) {
+	stopHere, err := t.bus.subscribeHere(t.name, func(value any) { handle(value.(T)) })
+	if err != nil || t.bus.remote == nil || t.reach == thisProcess {
+		return stopHere, err
+	}
+	stopRemote, err := t.bus.remote.subscribe(subjectRoot+t.name, t.reach == oneTaker, func(payload []byte) error {
+		var none T
+		value := none.ProtoReflect().New().Interface().(T)
+		if err := proto.Unmarshal(payload, value); err != nil {
+			return err
+		}
+		handle(value)
+		return nil
+	})
+	if err != nil {
+		stopHere()
+		return nil, err
+	}
+	return func() { stopRemote(); stopHere() }, nil
+}
