@@ -1,5 +1,3 @@
-// Package engine is the pure state machine of one room. It takes observations, verdicts and the time, and gives
-// windows and events. It does no I/O and reads no clock, so training, replay and a live run all see the same.
 package engine
 
 import (

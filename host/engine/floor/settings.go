@@ -1,7 +1,13 @@
 // Package floor decides when each agent speaks: it takes, leaves and yields the turn by least expected cost.
 package floor
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/parley/parley/contracts"
+)
 
 // Settings are the `turns` config keys. What is left out comes from the preset.
 type Settings struct {
@@ -9,4 +15,44 @@ type Settings struct {
 	Eagerness   *float64       `option:"eagerness" doc:"0 speaks only when sure; 1 would rather butt in than miss a turn." min:"0" max:"1"`
 	OutputDelay *time.Duration `option:"output_delay" doc:"The time from a take to the agent's first sound."`
 	WaitForText bool           `option:"wait_for_text" doc:"Hold each take until its transcript is in."`
+}
+
+// costs are in units of one missed turn.
+type costs struct {
+	// missedGroup is the cost of leaving a remark to the group unanswered.
+	missedGroup float64
+	// delay is the cost of each second that an addressed agent waits.
+	delay float64
+	// intrusion is the cost of answering side-talk at once, and pause that of cutting into a hesitation.
+	intrusion, pause float64
+	// collision is the cost of starting together with a person.
+	collision   float64
+	outputDelay contracts.Time
+}
+
+type preset struct {
+	eagerness, missedGroup float64
+}
+
+var presets = map[string]preset{
+	"kiosk":     {eagerness: 0.6, missedGroup: 0.8},
+	"companion": {eagerness: 0.5, missedGroup: 0.4},
+	"meeting":   {eagerness: 0.35, missedGroup: 0},
+	"game":      {eagerness: 0.7, missedGroup: 1},
+}
+
+func (s Settings) costs() costs {
+	chosen := presets[cmp.Or(s.Preset, "companion")]
+	if s.Eagerness != nil {
+		chosen.eagerness = *s.Eagerness
+	}
+	caution := math.Pow(16, 0.5-chosen.eagerness)
+	c := costs{
+		missedGroup: chosen.missedGroup, delay: 0.6, intrusion: caution, pause: caution, collision: caution / 2,
+		outputDelay: 200 * contracts.Millisecond,
+	}
+	if s.OutputDelay != nil {
+		c.outputDelay = contracts.FromDuration(*s.OutputDelay)
+	}
+	return c
 }

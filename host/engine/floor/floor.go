@@ -1,0 +1,155 @@
+package floor
+
+import (
+	"slices"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine/scene"
+)
+
+const (
+	// validFor is how long a decision stands, and longestThought how long thinking can stretch a take.
+	validFor       = 5 * contracts.Second
+	longestThought = 30 * contracts.Second
+	// recall is how long, and maxTalks how many, utterances are kept for the text of a take.
+	recall   = 60 * contracts.Second
+	maxTalks = 128
+)
+
+// Floor decides for all of a room's agents. Tell it what happens, then call Review.
+type Floor struct {
+	scene       *scene.Scene
+	costs       costs
+	onsets      Onsets
+	waitForText bool
+	decide      func(*contracts.Decision)
+
+	talks []*talk
+	seats map[string]*seat
+	ties  map[string]tie
+	now   contracts.Time
+	due   contracts.Time
+}
+
+// seat is one agent's state.
+type seat struct {
+	*scene.Agent
+	// prepared is the turn that it was told to get ready for, and claim the one it was told to take, at claimedAt.
+	prepared, claim       *talk
+	preparedAt, claimedAt contracts.Time
+	// spoken is its latest speech, which answers all that came before.
+	spoken *scene.Turn
+	// yielded is what it was told to stop for, until that proves real or false.
+	yielded *talk
+	// stopped is true once it has been told to end its latest speech.
+	stopped bool
+}
+
+// New makes a floor that hands its decisions, which have no id yet, to decide.
+func New(s *scene.Scene, settings Settings, onsets Onsets, decide func(*contracts.Decision)) *Floor {
+	return &Floor{
+		scene: s, costs: settings.costs(), onsets: onsets, waitForText: settings.WaitForText, decide: decide,
+		seats: map[string]*seat{}, ties: map[string]tie{}, due: contracts.Never,
+	}
+}
+
+func (f *Floor) talk(id string) *talk {
+	for _, t := range slices.Backward(f.talks) {
+		if t.id == id {
+			return t
+		}
+	}
+	return nil
+}
+
+// Onset notes that an utterance starts or goes on. The speaker is empty where it is not known.
+func (f *Floor) Onset(id, speaker string, start contracts.Time) {
+	t := f.talk(id)
+	if t == nil {
+		f.talks = slices.DeleteFunc(f.talks, func(t *talk) bool {
+			return !t.active && (start-t.end > recall || len(f.talks) >= maxTalks && start-t.end > contracts.Second)
+		})
+		t = &talk{id: id, speaker: speaker, start: start, told: map[string]string{}}
+		f.talks = append(f.talks, t)
+	}
+	t.active, t.fresh = true, false
+}
+
+// Offset notes that an utterance's speech has stopped.
+func (f *Floor) Offset(id string, end contracts.Time) {
+	if t := f.talk(id); t != nil {
+		t.active, t.fresh, t.end = false, false, end
+	}
+}
+
+// Judged takes a judgement.
+func (f *Floor) Judged(reading *Reading, now contracts.Time) {
+	if t := f.talk(reading.Id); t != nil {
+		t.reading, t.fresh, t.speaker = reading, true, reading.Speaker
+		f.bind(t, now)
+	}
+}
+
+// Due is when Review must next be called if nothing happens.
+func (f *Floor) Due() contracts.Time { return f.due }
+
+func (f *Floor) wake(at contracts.Time) {
+	if at > f.now {
+		f.due = min(f.due, at)
+	}
+}
+
+// Review makes the decisions that the present state calls for.
+func (f *Floor) Review(now contracts.Time) {
+	f.now, f.due = now, contracts.Never
+	seats := make([]*seat, len(f.scene.Agents))
+	for i, agent := range f.scene.Agents {
+		if f.seats[agent.ID] == nil || f.seats[agent.ID].Agent != agent {
+			f.seats[agent.ID] = &seat{Agent: agent}
+		}
+		seats[i] = f.seats[agent.ID]
+	}
+	for id := range f.seats {
+		if f.scene.Agent(id) == nil {
+			delete(f.seats, id)
+		}
+	}
+	// Every claim is settled before any is given out, so that one agent's cancel can be another's take.
+	for _, s := range seats {
+		f.noteSpeech(s)
+		f.checkClaim(s)
+		f.bargeIn(s)
+	}
+	for _, s := range seats {
+		f.offerTurn(s)
+	}
+}
+
+func (f *Floor) speaking(s *seat) bool { return s.Speaking(f.now) && !s.stopped }
+
+func (f *Floor) noteSpeech(s *seat) {
+	if s.Turn != s.spoken {
+		s.spoken, s.prepared, s.claim, s.yielded, s.stopped = s.Turn, nil, nil, nil, false
+	}
+	if s.Speaking(f.now) {
+		f.wake(s.Turn.End)
+	}
+}
+
+// tell gives an agent a decision, unless that is what it was last told about the utterance.
+func (f *Floor) tell(s *seat, t *talk, action, reason string, costs map[string]float64) {
+	if t.told[s.ID] == action {
+		return
+	}
+	t.told[s.ID] = action
+	decision := &contracts.Decision{
+		Agent: s.ID, Action: action, Utterance: t.id, To: t.speaker, Reason: reason, Costs: costs, Expires: (f.now + validFor).Seconds(),
+	}
+	if t.reading != nil {
+		decision.Text, decision.TextPending = t.reading.Text, t.reading.TextPending
+	}
+	if action == contracts.ActionTake || action == contracts.ActionPrepare {
+		decision.Text, decision.TextPending = f.saidSince(s, t)
+	}
+	f.decide(decision)
+}

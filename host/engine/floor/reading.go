@@ -1,0 +1,45 @@
+package floor
+
+import "github.com/parley/parley/contracts"
+
+// Reading is what the floor is told of an utterance each time that it is judged.
+type Reading struct {
+	*contracts.Judgement
+	// Speaking is true while the speech goes on.
+	Speaking    bool
+	TextPending bool
+	Typed       bool
+	// OnlyBackchannel and SaysStop are what the marker lists make of the words.
+	OnlyBackchannel, SaysStop bool
+}
+
+func (r *Reading) noise() float64       { return r.PVoices["none"] }
+func (r *Reading) backchannel() float64 { return r.PEnding["backchannel"] }
+func (r *Reading) group() float64       { return r.PAddressee[contracts.Group] }
+
+// talk is an utterance as the floor knows it.
+type talk struct {
+	id string
+	// speaker is empty until unattributed speech has been judged.
+	speaker    string
+	start, end contracts.Time
+	active     bool
+	// reading is nil until the first judgement, and fresh is false while speech has come since.
+	reading *Reading
+	fresh   bool
+	// taker is the agent that has been given this turn.
+	taker string
+	// told is the latest action that each agent was given about it.
+	told map[string]string
+}
+
+// slight is true of noise and backchannels, which take the floor from nobody.
+func (t *talk) slight() bool {
+	return t.fresh && !t.active && 1-(1-t.reading.noise())*(1-t.reading.backchannel()) > 0.5
+}
+
+// toward is the probability that a turn includes an agent, with remarks to the group counting for a share.
+func (t *talk) toward(agent string, groupShare float64) float64 {
+	r := t.reading
+	return (1 - r.noise()) * (r.PAddressee[agent] + groupShare*r.group())
+}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine/features"
+	"github.com/parley/parley/host/engine/floor"
+	"github.com/parley/parley/host/engine/utterance"
+)
+
+const maxMisses = 1024
+
+func (r *Room) noteMiss(miss *contracts.Miss) {
+	r.misses = slices.DeleteFunc(r.misses, func(old *contracts.Miss) bool { return old.Window <= r.windows })
+	if miss.Window > r.windows && len(r.misses) < maxMisses {
+		r.misses = append(r.misses, miss)
+	}
+}
+
+// judge publishes a judgement and passes it to the floor.
+func (r *Room) judge(hearing utterance.Hearing) {
+	u := hearing.Utterance
+	var judgement *contracts.Judgement
+	if hearing.Stage == contracts.Stage_STAGE_UNSPECIFIED {
+		judgement = proto.CloneOf(r.standing[u])
+	} else {
+		window, verdicts := r.ask(hearing)
+		judgement = r.fuse(u, window, verdicts)
+	}
+	judgement.Id, judgement.Revision, judgement.Final = r.id("u", u.Number), uint32(u.Revision), u.Final
+	judgement.Start, judgement.End, judgement.Text = u.Start.Seconds(), u.SpeechEnd(r.now).Seconds(), u.Text(contracts.Never)
+	if r.standing[u] = judgement; u.Final {
+		delete(r.standing, u)
+	}
+	r.emit(&contracts.Event{Utterance: judgement})
+
+	tokens, words := features.Tokens(judgement.Text), r.cases.Vocabulary
+	r.floor.Judged(&floor.Reading{
+		Judgement: judgement, Speaking: u.Active, TextPending: r.speech.Pending(u, r.now), Typed: u.Typed,
+		OnlyBackchannel: words.OnlyBackchannel(tokens), SaysStop: words.SaysStop(tokens),
+	}, r.now)
+}
+
+// ask makes a window and gathers the verdicts that count, in the order of their classifiers' names.
+func (r *Room) ask(hearing utterance.Hearing) (*contracts.Window, []*contracts.Verdict) {
+	u := hearing.Utterance
+	if len(r.scene.People) == 0 && u.Person == "" {
+		_, _ = r.scene.Stranger(r.now) // An empty room has space.
+	}
+	r.windows++
+	window := &contracts.Window{
+		Room: r.config.Room, Id: r.windows, T: r.now.Seconds(), Utterance: r.id("u", u.Number),
+		Start: u.Start.Seconds(), End: u.SpeechEnd(r.now).Seconds(), Person: u.Person, Stage: hearing.Stage,
+	}
+	if r.config.Wanted != nil && !r.config.Wanted(window) {
+		return window, nil
+	}
+	if window.Cases = features.Cast(r.scene, u, r.now); r.outputs.Judge == nil || len(window.Cases) == 0 {
+		return window, nil
+	}
+	if !r.config.Bare {
+		r.cases.Fill(window.Cases, r.scene, hearing, r.now)
+	}
+	if r.config.Audio {
+		pcm := r.sound.cut(u.Person, u.Start, u.Edge(r.now))
+		for _, c := range window.Cases {
+			c.Audio = pcm
+		}
+	}
+	verdicts := slices.DeleteFunc(slices.Clone(r.outputs.Judge(window)), func(v *contracts.Verdict) bool {
+		return v == nil || len(v.Predictions) != len(window.Cases) || slices.ContainsFunc(r.misses, func(m *contracts.Miss) bool {
+			return m.Window == window.Id && m.Classifier == v.Classifier
+		})
+	})
+	slices.SortFunc(verdicts, func(a, b *contracts.Verdict) int { return strings.Compare(a.Classifier, b.Classifier) })
+	return window, verdicts
+}

@@ -1,0 +1,119 @@
+package scene
+
+import (
+	"slices"
+
+	"github.com/parley/parley/contracts"
+)
+
+const (
+	maxTurns   = 256
+	maxSayings = 8
+)
+
+// Turn is one stretch of one person's or agent's speech.
+type Turn struct {
+	// Who is empty for unattributed speech until it ends, and then a guess that needs no classifier.
+	Who     string
+	ByAgent bool
+	// End lies ahead while the speech goes on.
+	Start, End contracts.Time
+	// Looked is the share of the turn that its speaker looked at each target.
+	Looked map[string]float32
+	// Echoed is true of an agent's turn that the room's microphone heard.
+	Echoed bool
+
+	sayings []Saying
+	assumed bool
+}
+
+// Saying is what was known, at one time, of what a turn said.
+type Saying struct {
+	At     contracts.Time
+	Text   string
+	To     []string
+	Prompt bool
+	Act    string
+}
+
+// Begin logs a turn that has no end yet.
+func (s *Scene) Begin(who string, start contracts.Time) *Turn {
+	turn := &Turn{Who: who, Start: start, End: contracts.Never}
+	if len(s.Turns) >= maxTurns {
+		s.Turns = slices.Delete(s.Turns, 0, maxTurns/8)
+	}
+	at := len(s.Turns)
+	for at > 0 && s.Turns[at-1].Start > start {
+		at--
+	}
+	s.Turns = slices.Insert(s.Turns, at, turn)
+	return turn
+}
+
+// Finish ends a person's turn, and notes where they looked, which outlives their gaze history.
+func (s *Scene) Finish(turn *Turn, end contracts.Time, attributed bool) {
+	turn.End = end
+	times := Frames(max(turn.Start, end-8*contracts.Second), end)
+	if !attributed {
+		best := -1.0
+		for _, p := range s.People {
+			if evidence := s.Evidence(p, times); evidence > best {
+				turn.Who, best = p.ID, evidence
+			}
+		}
+	}
+	p := s.Person(turn.Who)
+	if p == nil {
+		return
+	}
+	p.Spoke(end)
+	turn.Looked = map[string]float32{}
+	for _, t := range times {
+		if look := p.LookAt(t); look.Known() {
+			turn.Looked[look.Target] += look.P / float32(len(times))
+		}
+	}
+}
+
+// Said gives what was known before a time, or nil.
+func (t *Turn) Said(before contracts.Time) *Saying {
+	for i := len(t.sayings) - 1; i >= 0; i-- {
+		if t.sayings[i].At < before {
+			return &t.sayings[i]
+		}
+	}
+	return nil
+}
+
+// Say records what is known of a turn from now on.
+func (t *Turn) Say(saying Saying) {
+	t.sayings = append(t.sayings[max(0, len(t.sayings)+1-maxSayings):], saying)
+}
+
+func (t *Turn) tell(at contracts.Time, state *contracts.AgentState) {
+	var saying Saying
+	if earlier := t.Said(contracts.Never); earlier != nil {
+		saying = *earlier
+	}
+	saying.At = at
+	if state.Text != "" {
+		saying.Text = state.Text
+	}
+	if state.To != nil {
+		saying.To = state.To
+	}
+	if state.Act != "" {
+		saying.Act = state.Act
+	}
+	take(&saying.Prompt, state.Prompt)
+	t.Say(saying)
+}
+
+// Texts joins all that a turn is known to have said, for an agent that reports a sentence at a time.
+func (t *Turn) Texts() string {
+	var texts string
+	for _, saying := range t.sayings {
+		texts += " " + saying.Text
+	}
+	return texts
+}

@@ -1,0 +1,110 @@
+package utterance
+
+import "github.com/parley/parley/contracts"
+
+// Hearing is a judgement that has fallen due.
+type Hearing struct {
+	*Utterance
+	// Stage is unspecified where nothing has changed since the utterance's last window, whose verdicts then stand.
+	Stage contracts.Stage
+	// LookAhead is how many steps after the window's edge are known.
+	LookAhead int
+}
+
+// Due is when Fire next has something to do. It may lie in the past, after late input.
+func (k *Tracker) Due() contracts.Time {
+	_, due := k.next()
+	return min(due, k.echo.due())
+}
+
+func (k *Tracker) next() (*Utterance, contracts.Time) {
+	var first *Utterance
+	soonest := contracts.Never
+	for _, u := range k.kept {
+		if due := k.due(u); due < soonest {
+			first, soonest = u, due
+		}
+	}
+	return first, soonest
+}
+
+func (k *Tracker) due(u *Utterance) contracts.Time {
+	switch {
+	case u.Final:
+		return contracts.Never
+	case u.Active:
+		return u.nextStep
+	case u.Typed, u.stale:
+		return u.End
+	case !u.tailJudged:
+		return u.End + Tail
+	case !u.closed:
+		return u.End + k.Pause
+	}
+	return k.finalDue(u)
+}
+
+func (k *Tracker) finalDue(u *Utterance) contracts.Time {
+	due := u.End + Tail + Step*contracts.Time(k.LookAhead)
+	if k.unheard < patience {
+		due = max(due, u.transcriptDue())
+	}
+	return due
+}
+
+// Fire does the next thing that is due, which may call for a judgement.
+func (k *Tracker) Fire(now contracts.Time) (hearing Hearing, judge bool) {
+	u, due := k.next()
+	if k.echo.due() < due {
+		k.echo.lapse(k, now)
+		return hearing, false
+	}
+	hearing.Utterance = u
+	switch {
+	case u.Active && now-u.Start >= MaxLength:
+		k.cut(u, now)
+		return hearing, false
+	case u.Active:
+		u.nextStep += Step
+		hearing.Stage = contracts.Stage_STAGE_INTERIM
+	case !u.tailJudged:
+		hearing.Stage = contracts.Stage_STAGE_SILENCE
+	case u.stale:
+		hearing.Stage = contracts.Stage_STAGE_WORDS
+	}
+	if !u.Active {
+		k.settle(u, now)
+	}
+	if u.Final && !u.Typed && k.LookAhead > 0 {
+		hearing.LookAhead, hearing.Stage = k.LookAhead, contracts.Stage_STAGE_WORDS
+	}
+	if hearing.Stage == contracts.Stage_STAGE_UNSPECIFIED && !u.Final {
+		return hearing, false
+	}
+	u.Revision++
+	return hearing, true
+}
+
+// settle closes a silent utterance, and makes it final, as far as the time allows.
+func (k *Tracker) settle(u *Utterance, now contracts.Time) {
+	u.tailJudged, u.stale = true, false
+	if !u.closed && now >= u.End+k.Pause {
+		k.close(u, now)
+	}
+	u.Final = u.Typed || u.closed && now >= k.finalDue(u)
+	if u.Final && len(u.Words) == 0 {
+		k.unheard++
+	}
+}
+
+// cut ends an utterance that is too long. The speech goes on as a new one only if something shows that it does,
+// so that a sensor that died in mid-speech does not hold the floor.
+func (k *Tracker) cut(u *Utterance, now contracts.Time) {
+	_, heard := k.voice(u.Person).Sound.At(now - contracts.Second)
+	goesOn := heard || len(u.Words) > 0 && now-u.Words[len(u.Words)-1].End < WordsLate
+	k.Stop(u.Person, now, now)
+	k.close(u, now)
+	if goesOn {
+		_ = k.start(u.Person, now, now) // If the room is full, the speech ends here.
+	}
+}
