@@ -137,11 +137,16 @@ func (c *Checker) enter(node *yaml.Node) bool {
 func (c *Checker) leave() { c.depth-- }
 
 func (c *Checker) list(node *yaml.Node, key string, option *contracts.Option) []any {
-	if Resolve(node).Kind != yaml.SequenceNode {
+	items := Resolve(node).Content
+	_, scalars := expected[option.GetItem().GetType()]
+	switch kind := Resolve(node).Kind; {
+	// One value stands for a list of one, unless it looks like a list that has lost its brackets.
+	case kind == yaml.ScalarNode && scalars && !IsNull(node) && !strings.Contains(Resolve(node).Value, ","):
+		items = []*yaml.Node{node}
+	case kind != yaml.SequenceNode:
 		c.Refuse(node, key, "expected a list such as [a, b], found %s", shape(node))
 		return nil
 	}
-	items := Resolve(node).Content
 	if outside(float64(len(items)), option) {
 		c.Refuse(node, key, "has %d items, and must have %s", len(items), Bounds(option))
 	}
