@@ -1,0 +1,132 @@
+package vad
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/dsp"
+)
+
+// The spectrum is of 48 ms, in bins of 15.6 Hz.
+const (
+	windowSamples = 768
+	spectrumSize  = 1024
+	// Speech is heard from 150 Hz to 4 kHz, and its harmonics from 90 to 1500 Hz.
+	speechFrom, speechTo       = 10, 256
+	harmonicsFrom, harmonicsTo = 6, 96
+	// envelopeReach is how many bins on each side make up the envelope that harmonics stand out from.
+	envelopeReach = 10
+)
+
+var (
+	// The depth of the harmonics, in nepers of power, that makes a vowel: by itself, and soon after a clear one.
+	clearVowel, faintVowel = 0.5, 0.16
+	// audible is the mean log ratio to the noise floor that a consonant needs. Steady noise stays under 0.5.
+	audible = 0.6
+	// Sound that is this share of the latest peak in power is its echo. The peak fades by 0.5 dB a block.
+	echo, peakFading = 0.003, 0.89
+	// A spectrum that moves by less than this share from block to block is a machine's.
+	steady = 0.1
+	// In blocks: how long faint vowels count after a clear one, and consonants after any vowel.
+	faintFor, consonantsFor = 30, 10
+)
+
+// harmonic hears a voice as evenly spaced harmonics that rise above the noise floor, and the sounds soon after them.
+type harmonic struct {
+	samples  dsp.History
+	analyser *dsp.Analyser
+	noise    *dsp.NoiseFloor
+	spectrum []complex128
+	power    [speechTo]float64
+
+	peak                   float64
+	sinceClear, sinceVowel int
+}
+
+// combs holds, for each pitch period in samples, the ripple that it leaves across the bins.
+var combs = func() (combs [][]float32) {
+	for period := contracts.AudioRate / dsp.HighestPitch; period <= contracts.AudioRate/dsp.LowestPitch; period++ {
+		comb := make([]float32, harmonicsTo-harmonicsFrom)
+		for i := range comb {
+			comb[i] = float32(math.Cos(2*math.Pi*float64((harmonicsFrom+i)*period)/spectrumSize) / float64(len(comb)))
+		}
+		combs = append(combs, comb)
+	}
+	return combs
+}()
+
+// NewHarmonic makes the detector that needs no model.
+func NewHarmonic() Detector {
+	return &harmonic{
+		samples: make(dsp.History, windowSamples), analyser: dsp.NewAnalyser(windowSamples, spectrumSize),
+		noise: dsp.NewNoiseFloor(speechTo), sinceClear: faintFor, sinceVowel: consonantsFor,
+	}
+}
+
+func (h *harmonic) Close() {}
+
+func (h *harmonic) Hear(block []float32) (Evidence, error) {
+	change := h.analyse(block)
+	energy := floats.Sum(h.power[speechFrom:])
+	h.peak = max(energy, h.peak*peakFading)
+	h.sinceClear++
+	h.sinceVowel++
+	if change <= steady*energy || energy < echo*h.peak {
+		return Quiet, nil
+	}
+	var excess [speechTo]float64
+	for k, power := range h.power {
+		if noise := h.noise.Power[k]; power > noise {
+			excess[k] = math.Log(power / noise)
+		}
+	}
+	depth := h.harmonicDepth(excess[:])
+	if depth > clearVowel {
+		h.sinceClear = 0
+	}
+	switch {
+	case depth > faintVowel && h.sinceClear < faintFor:
+		h.sinceVowel = 0
+		return Voice, nil
+	case mean(excess[speechFrom:]) > audible && h.sinceVowel < consonantsFor:
+		return Unsure, nil
+	}
+	return Quiet, nil
+}
+
+// analyse takes the block's spectrum, and returns how much power moved since the last.
+func (h *harmonic) analyse(block []float32) (change float64) {
+	h.samples.Push(block)
+	h.spectrum = h.analyser.Spectrum(h.spectrum, h.samples)
+	for k := range h.power {
+		power := dsp.Power(h.spectrum[k])
+		if k >= speechFrom {
+			change += math.Abs(power - h.power[k])
+		}
+		h.power[k] = power
+	}
+	h.noise.Update(h.power[:])
+	return change
+}
+
+// harmonicDepth is the cepstrum's peak, counting only the stretches of the spectrum that exceed the noise.
+func (h *harmonic) harmonicDepth(excess []float64) float64 {
+	var logPower [harmonicsTo + envelopeReach]float64
+	for k := range logPower {
+		logPower[k] = math.Log(h.power[k] + h.noise.Power[k])
+	}
+	var ripple [harmonicsTo - harmonicsFrom]float32
+	for k := harmonicsFrom; k < harmonicsTo; k++ {
+		from, to := max(0, k-envelopeReach), k+envelopeReach+1
+		ripple[k-harmonicsFrom] = float32((logPower[k] - mean(logPower[from:to])) * min(1, mean(excess[from:to])))
+	}
+	var depth float32
+	for _, comb := range combs {
+		depth = max(depth, dsp.Dot(comb, ripple[:]))
+	}
+	return float64(depth)
+}
+
+func mean(values []float64) float64 { return floats.Sum(values) / float64(len(values)) }
