@@ -1,0 +1,75 @@
+// Package report lays tables and plots out as text, and as one HTML page that needs no other file.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+// Document is a whole report.
+type Document struct {
+	Title    string
+	Notes    []string
+	Sections []Section
+}
+
+// Section is one topic. Plots appear only in HTML.
+type Section struct {
+	Title  string
+	Notes  []string
+	Tables []Table
+	Plots  []Plot
+}
+
+// Table has a name in its first column and figures in the others.
+type Table struct {
+	Title   string
+	Columns []string
+	Rows    [][]string
+	// Detail keeps it out of the text.
+	Detail bool
+}
+
+// WriteText prints the tables.
+func (d *Document) WriteText(w io.Writer) error {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	paragraph := func(title string, notes []string) {
+		fmt.Fprintln(out, printable(title))
+		for _, note := range notes {
+			fmt.Fprintln(out, "  "+printable(note))
+		}
+	}
+	paragraph(d.Title, d.Notes)
+	for _, section := range d.Sections {
+		fmt.Fprintln(out)
+		paragraph(section.Title, section.Notes)
+		for _, table := range section.Tables {
+			if table.Detail {
+				continue
+			}
+			if table.Title != "" {
+				fmt.Fprintf(out, "\n  %s\n", printable(table.Title))
+			}
+			for _, row := range append([][]string{table.Columns}, table.Rows...) {
+				cells := make([]string, len(row))
+				for i, cell := range row {
+					cells[i] = printable(cell)
+				}
+				fmt.Fprintln(out, "  "+strings.Join(cells, "\t"))
+			}
+		}
+	}
+	return out.Flush()
+}
+
+// printable keeps names from files from moving a terminal's cursor or a table's columns.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r >= 0x7f && r < 0xa0 {
+			return ' '
+		}
+		return r
+	}, text)
+}
