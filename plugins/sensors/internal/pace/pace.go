@@ -1,4 +1,4 @@
-// Package pace plays a file at the speed at which it was recorded.
+// Package pace keeps a sensor's time: it plays a file at the speed of its recording, and joins a clock that restarts.
 package pace
 
 import (

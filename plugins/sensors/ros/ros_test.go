@@ -1,0 +1,205 @@
+package ros
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/plugins/sdk/sdktest"
+	"github.com/parley/parley/plugins/sensors/internal/standin"
+)
+
+var ana = standin.Head{X: 1.5, Y: 0.5, Z: 0.2, Yaw: -150}
+
+func connect(t *testing.T, streamClock bool, moreOptions string) (*sdktest.Host, *standin.Client) {
+	server := standin.StartRosbridge(t)
+	host := sdktest.Start(t, sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"url":%q%s}`, server.URL, moreOptions)), streamClock)
+	return host, server.Accept()
+}
+
+// pass moves the stream clock, which starts at the stamp 100.
+func pass(robot *standin.Client, t float64) {
+	robot.Move(standin.InCamera(100+t, "odometry", standin.Head{}))
+}
+
+func transcribe(robot *standin.Client, voice string, message standin.Object) {
+	robot.Publish("/humans/voices/"+voice+"/speech", "hri_msgs/LiveSpeech", message)
+}
+
+func TestAKnownPersonFromArrivalToLeaving(t *testing.T) {
+	host, robot := connect(t, true, "")
+	robot.MountCamera()
+	robot.Track("faces", "f1")
+	robot.Track("voices", "v1")
+	robot.Track("persons", "ana")
+	robot.Text("/humans/persons/ana/face_id", "f1")
+	robot.Text("/humans/persons/ana/voice_id", "v1")
+	robot.Mouth("f1", 0.5)
+	robot.Move(standin.InCamera(100, "face_f1", ana), standin.InCamera(100, "face_plate", ana))
+	pass(robot, 1)
+	robot.Speak("v1", true)
+	robot.Speak("v1", true)
+	robot.Publish("/humans/interactions/gazing", "hri_msgs/Gaze", standin.Object{"sender": "ana", "receiver": ""})
+	transcribe(robot, "v1", standin.Object{"incremental": "what", "final": ""})
+	pass(robot, 2.5)
+	robot.Speak("v1", false)
+	transcribe(robot, "v1", standin.Object{"incremental": "what is", "final": "what is that", "confidence": 0.8})
+	robot.Track("persons")
+	robot.Flush()
+	standin.Expect(t, host, "",
+		`{"t":0,"presence":{"person":"ana","present":true}}`,
+		`{"t":0,"face":{"track":"f1","x":1.5,"y":0.5,"z":0.2,"yaw":-150,"pitch":0,"mouth":0.5,"person":"ana"}}`,
+		`{"t":1,"speech":{"person":"ana","active":true}}`,
+		`{"t":1,"gaze":{"person":"ana","target":"agent"}}`,
+		`{"t":1,"words":{"person":"ana","start":1,"text":"what","final":false,"id":"v1-0"}}`,
+		`{"t":2.5,"gaze":{"person":"ana"}}`,
+		`{"t":2.5,"speech":{"person":"ana","active":false}}`,
+		`{"t":2.5,"words":{"person":"ana","start":1,"text":"what is that","final":true,"confidence":0.8,"id":"v1-0"}}`,
+		`{"t":2.5,"presence":{"person":"ana","present":false}}`)
+	standin.Await(t, "an unsubscription", func() bool { return robot.Subscribed("/humans/persons/ana/face_id") == "" })
+}
+
+func TestVoicesWithNoFaceAreLeftToTheClassifiers(t *testing.T) {
+	host, robot := connect(t, true, `,"frame":"/camera","optical":true`)
+	robot.Track("voices", "a", "b")
+	robot.Track("persons", "anonymous_1")
+	robot.Publish("/humans/persons/anonymous_1/anonymous", "std_msgs/Bool", standin.Object{"data": true})
+	robot.Text("/humans/persons/anonymous_1/voice_id", "a")
+	pass(robot, 0)
+	robot.Speak("a", true)
+	robot.Speak("b", true)
+	robot.Move(standin.InCamera(101, "voice_a", standin.Head{X: 1, Y: 1}), standin.InCamera(101, "voice_b", standin.Head{Y: -1}))
+	robot.Speak("a", false)
+	pass(robot, 2)
+	robot.Track("voices", "a")
+	robot.Flush()
+	standin.Expect(t, host, "",
+		`{"t":0,"speech":{"active":true}}`,
+		`{"t":1,"sound":{"azimuth":45,"second_azimuth":-90}}`,
+		`{"t":2,"sound":{"azimuth":-90}}`,
+		`{"t":2,"speech":{"active":false}}`)
+}
+
+func TestLiveTimesGoOnWhenROSRestartsAndALostLinkEndsSpeech(t *testing.T) {
+	host, robot := connect(t, false, "")
+	robot.MountCamera()
+	robot.Track("faces", "f")
+	robot.Track("voices", "v")
+	begin := wall()
+	for _, stamp := range []float64{5000, 1, wall() + 3600} {
+		robot.Move(standin.InCamera(stamp, "face_f", ana))
+	}
+	robot.Speak("v", true)
+	robot.Flush()
+	host.Await(t, func(all []*contracts.Observation) bool { return len(standin.Facts(all)) == 4 })
+	robot.Drop()
+	if err := host.Wait(t); !strings.Contains(fmt.Sprint(err), "lost rosbridge") {
+		t.Errorf("ended with %v", err)
+	}
+	all := host.Observations()
+	if last := all[len(all)-1]; last.Speech == nil || last.Speech.GetActive() {
+		t.Errorf("the last observation is %v", last)
+	}
+	for _, o := range all {
+		if o.Face != nil && (o.GetT() < begin-1e-3 || o.GetT() > wall()+1e-3) {
+			t.Errorf("%v is not on this machine's clock", o)
+		}
+	}
+}
+
+func TestEventsGoOutAndTheRobotsStateComesIn(t *testing.T) {
+	host, robot := connect(t, false, "")
+	for _, event := range []*contracts.Event{
+		{Seq: 1, Decision: &contracts.Decision{Action: "take", Expires: wall() - 60}},
+		{Seq: 2, Decision: &contracts.Decision{Action: "take", Expires: 9e9}},
+		{Seq: 3, Utterance: &contracts.Judgement{Text: `"op": "call_service"`}},
+	} {
+		host.Send(&contracts.SensorInput{Event: event})
+	}
+	standin.Await(t, "the judgement", func() bool { return len(robot.Received("/parley/utterance")) == 1 })
+	var judged struct{ Utterance struct{ Text string } }
+	if err := json.Unmarshal([]byte(robot.Received("/parley/utterance")[0]), &judged); err != nil || judged.Utterance.Text != `"op": "call_service"` {
+		t.Errorf("the judgement came as %v, %v", judged, err)
+	}
+	if decisions := robot.Received("/parley/decision"); len(decisions) != 1 || !strings.Contains(decisions[0], `"seq":2`) {
+		t.Errorf("decisions: %v", decisions)
+	}
+
+	robot.Text("/parley/observe", `{"t":10,"words":{"start":8,"text":"hello"}}`+"\n"+`{"agnt":{}}`)
+	robot.Flush()
+	standin.AwaitProblem(t, host, "/parley/observe, line 2")
+	for _, o := range host.Observations() {
+		if o.Words != nil && math.Abs(o.GetT()-o.Words.GetStart()-2) < 1e-3 {
+			return
+		}
+	}
+	t.Errorf("no words of two seconds in %v", standin.Facts(host.Observations()))
+}
+
+func TestProblemsSayWhatToDo(t *testing.T) {
+	host, robot := connect(t, true, "")
+	expect := func(problem string) {
+		t.Helper()
+		robot.Flush()
+		standin.AwaitProblem(t, host, problem)
+	}
+	robot.Track("faces", "f", "../../cmd_vel")
+	expect("an id has up to 56 letters")
+	robot.Move(standin.InCamera(100, "face_f", ana))
+	expect(`TF does not link "camera", where people are seen, to "base_link"`)
+	robot.Publish("/humans/faces/tracked", "hri_msgs/IdsList", standin.Object{"ids": 7})
+	expect("is no hri_msgs/IdsList")
+	fmt.Fprint(robot, `{"op":"status","level":"error","msg":"Unable to import hri_msgs"}`)
+	expect("hri_msgs is installed")
+
+	absent := sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"url":"ws://me:hunter2@%s/?key=sesame"}`, standin.FreeAddress(t)))
+	err := fmt.Sprint(absent.Run(t.Context(), sdktest.NewHost(false)))
+	if !strings.Contains(err, "ros2 launch") || strings.Contains(err, "hunter2") || strings.Contains(err, "sesame") {
+		t.Errorf("with no rosbridge: %s", err)
+	}
+}
+
+func TestTheTreeStaysBoundedAndKeepsStaticFrames(t *testing.T) {
+	frames := tree{links: map[string]link{}}
+	frames.set(stampedTransform{Header: header{Frame: "/base_link"}, Child: "camera"}, true)
+	for i := range 3 * maxFrames {
+		frames.set(stampedTransform{Header: header{Frame: "camera"}, Child: fmt.Sprint("face_", i)}, false)
+	}
+	if _, err := frames.lookup(fmt.Sprint("face_", 3*maxFrames-1), "base_link"); err != nil || len(frames.links) > maxFrames {
+		t.Fatal(err, len(frames.links))
+	}
+}
+
+func TestStampsOfROS1(t *testing.T) {
+	var h header
+	if err := json.Unmarshal([]byte(`{"seq":4,"stamp":{"secs":12,"nsecs":500000000}}`), &h); err != nil || h.seconds() != 12.5 {
+		t.Fatal(h, err)
+	}
+}
+
+func FuzzMessages(f *testing.F) {
+	transform, _ := json.Marshal(standin.InCamera(1, "face_a", ana))
+	f.Add(`{"op":"publish","topic":"/humans/faces/tracked","msg":{"ids":["a"]}}
+		{"op":"publish","topic":"/humans/voices/tracked","msg":{"ids":["a"]}}
+		{"op":"publish","topic":"/humans/persons/tracked","msg":{"ids":["a"]}}
+		{"op":"publish","topic":"/humans/persons/a/face_id","msg":{"data":"a"}}
+		{"op":"publish","topic":"/humans/voices/a/speech","msg":{"final":"yes"}}
+		{"op":"publish","topic":"/tf","msg":{"transforms":[` + string(transform) + `]}}`)
+	f.Fuzz(func(t *testing.T, stream string) {
+		h := newHumans(Options{Frame: "camera", Humans: "/humans", Topics: "/parley", Agent: "agent"}, &clock{stream: true})
+		var m message
+		for decoder := json.NewDecoder(strings.NewReader(stream)); decoder.Decode(&m) == nil; {
+			h.take(m)
+		}
+		h.leave()
+		for _, o := range h.takeObservations() {
+			if _, err := jsonl.Parse(jsonl.Append(nil, o)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
