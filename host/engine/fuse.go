@@ -24,6 +24,9 @@ func (r *Room) fuse(u *utterance.Utterance, window *contracts.Window, verdicts [
 	panel := hearing{Room: r, u: u, cases: window.Cases, pools: true}
 	var shadows []*contracts.Verdict
 	for _, verdict := range verdicts {
+		if !answers(verdict, window) {
+			continue
+		}
 		if slices.Contains(r.config.Shadow, verdict.Classifier) {
 			shadows = append(shadows, verdict)
 		} else {
@@ -74,6 +77,15 @@ func (h hearing) pooled(index int) []float64 {
 		p[contracts.TargetAgent] *= deployed / trained * (1 - trained) / (1 - deployed)
 	}
 	return named(task, p).normalized().values()
+}
+
+func answers(verdict *contracts.Verdict, window *contracts.Window) bool {
+	for i, c := range window.Cases {
+		if usable(verdict.Predictions[i].GetP(), len(contracts.Classes[c.Task])) {
+			return true
+		}
+	}
+	return false
 }
 
 func usable(p []float32, classes int) bool {

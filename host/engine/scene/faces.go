@@ -22,7 +22,8 @@ type faceTrack struct {
 	// trail lags behind the person's place, by more the faster they move.
 	trail Place
 	// yaw is smoothed over a few frames.
-	yaw float64
+	yaw    float64
+	habits habits
 }
 
 func (s *Scene) seeFace(t contracts.Time, source string, face *contracts.Face) error {
@@ -33,11 +34,12 @@ func (s *Scene) seeFace(t contracts.Time, source string, face *contracts.Face) e
 		return err
 	}
 	head := Head{Yaw: orUnknown(face.Yaw), Pitch: orUnknown(face.Pitch), Mouth: orUnknown(face.Mouth), Seen: true}
+	elapsed := max(0, min(t-p.face.seen, faceHold))
 	if t >= p.face.seen {
 		p.follow(t, at, float64(head.Yaw))
 		p.face.source, p.face.track = source, face.Track
 	}
-	head.Look = s.attention(p, p.face.yaw, float64(head.Pitch), s.headGain)
+	head.Look = s.attention(p, float64(head.Pitch), elapsed.Seconds())
 	p.Head.SetFor(t, faceHold, head)
 	p.noticed = max(p.noticed, t)
 	settled := t-p.face.since >= contracts.Second && p.Place.Distance(p.face.trail) < walkingPace/2

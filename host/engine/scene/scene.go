@@ -46,8 +46,10 @@ type Scene struct {
 	headGain float64
 	// things are posed names that are not, or not yet, people.
 	things []*thing
-	named  int
-	stray  stray
+	// targets is scratch space.
+	targets []target
+	named   int
+	stray   stray
 }
 
 type thing struct {
