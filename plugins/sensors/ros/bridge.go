@@ -1,6 +1,7 @@
 package ros
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,6 +58,18 @@ func dial(ctx context.Context, address string) (*bridge, error) {
 			"`ros2 launch rosbridge_server rosbridge_websocket_launch.xml`, or set url", parsed.Host, err)
 	}
 	return &bridge{socket, parsed.Host}, nil
+}
+
+// redial keeps trying for as long as one attempt may take.
+func redial(ctx context.Context, address string) (b *bridge, err error) {
+	for deadline := time.Now().Add(patience); ctx.Err() == nil && b == nil && time.Now().Before(deadline); {
+		time.Sleep(tickEvery)
+		b, err = dial(ctx, address)
+	}
+	if b == nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return b, nil
 }
 
 func (b *bridge) close() { _ = b.socket.CloseNow() }

@@ -61,11 +61,20 @@ func build(options Options) (sdk.Sensor, error) {
 func (s *sensor) Needs() *contracts.Needs { return &contracts.Needs{Events: s.options.Publish} }
 
 func (s *sensor) Run(ctx context.Context, host sdk.Host) error {
-	group, ctx := errgroup.WithContext(ctx)
 	bridge, err := dial(ctx, s.options.URL)
-	if err != nil {
-		return err
+	for err == nil {
+		// Live, the host runs a sensor again. On the stream clock it does not, so a dropped link is mended here.
+		if err = s.serve(ctx, host, bridge); host.StreamClock() && ctx.Err() == nil {
+			host.Report(err)
+			bridge, err = redial(ctx, s.options.URL)
+		}
 	}
+	return err
+}
+
+// serve uses one connection until it fails.
+func (s *sensor) serve(ctx context.Context, host sdk.Host, bridge *bridge) error {
+	group, ctx := errgroup.WithContext(ctx)
 	defer bridge.close()
 	s.clock.stream = host.StreamClock()
 	messages := make(chan message)
