@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,20 +210,32 @@ func (h header) label(row []string) (label Label, err error) {
 	if lower := strings.ToLower(label.Addressee); isReserved(lower) {
 		label.Addressee = lower
 	}
-	if label.Start, err = parseSeconds(cell("start")); err != nil {
+	if label.Start, err = ParseSeconds(cell("start")); err != nil {
 		return label, fmt.Errorf("start: %w", err)
 	}
-	if label.End, err = parseSeconds(cell("end")); err != nil {
+	if label.End, err = ParseSeconds(cell("end")); err != nil {
 		return label, fmt.Errorf("end: %w", err)
 	}
 	return label, label.Validate()
 }
 
-// parseSeconds takes a decimal point or a decimal comma.
-func parseSeconds(cell string) (float64, error) {
-	seconds, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a number of seconds; write it as 1234.5", cell)
+// clockTime matches minutes and seconds, with hours or without.
+var clockTime = regexp.MustCompile(`^(?:(\d{1,6}):)?(\d{1,8}):([0-5]\d(?:\.\d*)?)$`)
+
+// ParseSeconds reads 62.5, 1:02.5 or 0:01:02.5, with a decimal point or a decimal comma.
+func ParseSeconds(cell string) (float64, error) {
+	text := strings.Replace(cell, ",", ".", 1)
+	if parts := clockTime.FindStringSubmatch(text); parts != nil {
+		total := 0.0
+		for _, part := range parts[1:] {
+			value, _ := strconv.ParseFloat(part, 64) // Absent hours are 0.
+			total = 60*total + value
+		}
+		return contracts.FromSeconds(total).Seconds(), nil
+	}
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(math.Abs(seconds) < maxSeconds) {
+		return 0, fmt.Errorf("%q is not a time; write seconds as 1234.5 or 20:34.5", cell)
 	}
 	return seconds, nil
 }

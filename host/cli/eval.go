@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/host/config"
+	"github.com/parley/parley/host/corpus"
+	"github.com/parley/parley/host/models"
+	"github.com/parley/parley/host/study"
+)
+
+func init() { register(evalCommand) }
+
+// evalExtensions let another file add flags to eval. What one returns is called just before an evaluation of recordings.
+var evalExtensions []func(*app, *cobra.Command) func(*study.Evaluation) error
+
+type evalFlags struct {
+	studyFlags
+	test, models, protocol, folds, groupAs string
+	report, predictions                    string
+	json, curve, usage                     bool
+	extensions                             []func(*study.Evaluation) error
+}
+
+func evalCommand(a *app) *cobra.Command {
+	f := new(evalFlags)
+	command := &cobra.Command{
+		Use:   "eval CORPUS",
+		Short: "Score classifiers on labelled recordings, or on a UEA or LIBSVM file",
+		Long:  "Trains and tests the classifiers, leaving one group of people out at a time, unless --test, --models or --folds says otherwise.",
+		Example: "  parley eval recordings --classifier streamforest --task target\n  parley eval recordings --report report.html --curve\n" +
+			"  parley eval recordings --models builtin\n  parley eval TRAIN.ts --test TEST.ts --classifier streamforest --json",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(a, cmd, args[0]) },
+	}
+	f.declare(command)
+	flags := command.Flags()
+	flags.BoolVar(&f.Fuse, "fusion", false, "score the fusion too, fitted inside each fold (default: with two classifiers or more)")
+	flags.StringVar(&f.test, "test", "", "train on all of CORPUS and score this `CORPUS` or file")
+	flags.StringVar(&f.models, "models", "", "score the models in `DIR`, or builtin, and train nothing")
+	flags.StringVar(&f.protocol, "protocol", "", "make a paper's table: vinyals2012 or hajishirzi2012")
+	flags.StringVar(&f.folds, "folds", "", "leave out one group (the default), recording or person, or split the groups in halves")
+	flags.StringVar(&f.groupAs, "group-as", "", "make the addressee binary: a remark to the group counts as agent or other")
+	flags.BoolVar(&f.curve, "curve", false, "add learning curves")
+	flags.BoolVar(&f.usage, "usage", false, "list the features, windows and functions that each model uses")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object a line")
+	flags.StringVar(&f.report, "report", "", "write an HTML report to `FILE`")
+	flags.StringVar(&f.predictions, "predictions", "", "write each case's probabilities to a CSV `FILE`")
+	for _, extend := range evalExtensions {
+		f.extensions = append(f.extensions, extend(a, command))
+	}
+	return command
+}
+
+func (f *evalFlags) run(a *app, cmd *cobra.Command, path string) error {
+	if err := f.load(a); err != nil {
+		return err
+	}
+	var result *study.Result
+	// The files are opened first, so that a wrong path does not cost a whole evaluation.
+	return writeAfter(f.report, func(w io.Writer) error { return result.Document(f.usage).WriteHTML(w) }, func() error {
+		return writeAfter(f.predictions, func(w io.Writer) error { return result.WritePredictions(w) }, func() (err error) {
+			if result, err = f.evaluate(a, cmd, path); err != nil {
+				return err
+			}
+			if f.json {
+				return result.WriteJSON(cmd.OutOrStdout(), f.usage)
+			}
+			return result.Document(f.usage).WriteText(cmd.OutOrStdout())
+		})
+	})
+}
+
+// writeAfter replaces a file once work has succeeded. With no path it only does the work.
+func writeAfter(path string, write func(io.Writer) error, work func() error) error {
+	if path == "" {
+		return work()
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("cannot write %s: it is not a plain file", path)
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	defer file.Cleanup() //nolint:errcheck // It only fails to remove a temporary file.
+	if err := work(); err != nil {
+		return err
+	}
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func (f *evalFlags) evaluate(a *app, cmd *cobra.Command, path string) (*study.Result, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() && !corpus.IsRecording(path) {
+		return f.evaluateTables(cmd.Context(), a, path)
+	}
+	e := study.Evaluation{Folds: f.folds, GroupAs: f.groupAs, Curve: f.curve}
+	switch {
+	case f.models != "":
+		e.Models, err = f.openStored()
+	case f.protocol != "" && len(f.classifiers) == 0:
+		f.Config.Classifiers = nil
+	default:
+		err = f.chooseClassifiers(a)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !cmd.Flags().Changed("fusion") && f.protocol == "" {
+		f.Fuse = f.Fuse || e.Models != nil || len(f.Config.Classifiers) > 1
+	}
+	e.Options = f.Options
+	if f.protocol != "" {
+		if err := e.Follow(f.protocol, a.builtins); err != nil {
+			return nil, err
+		}
+	}
+	if e.Corpus, err = corpus.Open(path); err != nil {
+		return nil, err
+	}
+	if f.test != "" {
+		if e.Test, err = corpus.Open(f.test); err != nil {
+			return nil, err
+		}
+	}
+	for _, extend := range f.extensions {
+		if err := extend(&e); err != nil {
+			return nil, err
+		}
+	}
+	return study.Evaluate(cmd.Context(), e)
+}
+
+func (f *evalFlags) evaluateTables(ctx context.Context, a *app, path string) (*study.Result, error) {
+	if f.models+f.protocol+f.folds+f.groupAs != "" || f.curve || f.Fuse || len(f.Tasks) > 0 {
+		return nil, errors.New("--models, --protocol, --folds, --group-as, --curve, --fusion and --task are for recordings, and " + path + " is a table")
+	}
+	if err := f.chooseClassifiers(a); err != nil {
+		return nil, err
+	}
+	return study.EvaluateTables(ctx, path, f.test, f.Options)
+}
+
+// openStored opens --models, and narrows the config to the classifiers that were named.
+func (f *evalFlags) openStored() (*models.Set, error) {
+	set, err := openModels(f.models)
+	if err != nil || len(f.classifiers) == 0 {
+		return set, err
+	}
+	var chosen []config.Classifier
+	for _, name := range f.classifiers {
+		i := slices.IndexFunc(f.Config.Classifiers, func(c config.Classifier) bool { return c.Name == name })
+		switch stored := set.Classifier(name); {
+		case i >= 0:
+			chosen = append(chosen, f.Config.Classifiers[i])
+		case stored != nil && stored.Plugin != "":
+			chosen = append(chosen, config.Classifier{Name: name, Plugin: stored.Plugin})
+		default:
+			return nil, fmt.Errorf("%s has %s; to score %s, it must be among those, and in the config if it is a command", set.Source, strings.Join(set.Names(), ", "), name)
+		}
+	}
+	f.Config.Classifiers = chosen
+	return set, nil
+}
+
+// openModels opens what a --models flag names.
+func openModels(flag string) (*models.Set, error) {
+	if flag == "builtin" {
+		flag = ""
+	}
+	return models.Open(flag)
+}

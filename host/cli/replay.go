@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/host/panel"
+	"github.com/parley/parley/host/study/replay"
+)
+
+func init() { register(replayCommand) }
+
+func replayCommand(a *app) *cobra.Command {
+	var folder string
+	command := &cobra.Command{
+		Use:     "replay RECORDING",
+		Short:   "Print a recording's events as JSON lines, as fast as possible",
+		Long:    "Runs a recording through the engine and the classifiers. The same recording, config and models give the same bytes.",
+		Example: "  parley replay monday.jsonl.gz --models models > events.jsonl",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := a.loadConfig()
+			if err != nil {
+				return err
+			}
+			set, err := openModels(cmp.Or(folder, cfg.Models))
+			if err != nil {
+				return err
+			}
+			ctx, stop := context.WithCancelCause(cmd.Context())
+			defer stop(nil)
+			running, err := panel.Start(ctx, cfg, set)
+			if err != nil {
+				return err
+			}
+			defer running.Close()
+			out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+			listener := replay.Listener{Event: func(event *contracts.Event) {
+				if _, err := out.Write(append(jsonl.AppendMessage(out.AvailableBuffer(), event), '\n')); err != nil {
+					stop(err)
+				}
+			}}
+			losses, err := replay.Run(ctx, args[0], running.EngineConfig(cfg.Room, ""), running.JudgeAll, listener)
+			err = cmp.Or(err, out.Flush())
+			losses.Warn(args[0])
+			if problem := running.Problem(); problem != "" {
+				slog.Warn(problem)
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&folder, "models", "", "the models `DIR`, or builtin (default: the config's)")
+	return command
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/corpus"
+	"github.com/parley/parley/host/models"
+	"github.com/parley/parley/host/study"
+)
+
+func init() { register(trainCommand) }
+
+// studyFlags are the flags that train and eval share.
+type studyFlags struct {
+	study.Options
+	classifiers []string
+}
+
+func (f *studyFlags) declare(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVar(&f.classifiers, "classifier", nil, "a classifier's `NAME`, or PLUGIN:KEY=VALUE,…; may be repeated (default: the config's, or else the built-in ones)")
+	flags.StringSliceVar(&f.Tasks, "task", nil, "only this `TASK`: "+strings.Join(contracts.Tasks, ", ")+"; may be repeated")
+	flags.IntVar(&f.Examples, "examples", study.DefaultExamples, "about how many examples each task trains on; 0 is no limit")
+	flags.Uint64Var(&f.Seed, "seed", 1, "the seed of all sampling and training")
+}
+
+// load reads the config. Asking for the classifier "fusion" is the same as --fusion.
+func (f *studyFlags) load(a *app) (err error) {
+	if i := slices.Index(f.classifiers, study.Fusion); i >= 0 {
+		f.classifiers, f.Fuse = slices.Delete(f.classifiers, i, i+1), true
+	}
+	f.Config, err = a.loadConfig()
+	return err
+}
+
+func (f *studyFlags) chooseClassifiers(a *app) (err error) {
+	f.Config.Classifiers, err = study.Classifiers(f.classifiers, f.Config, a.builtins)
+	return err
+}
+
+func trainCommand(a *app) *cobra.Command {
+	var flags studyFlags
+	var out string
+	command := &cobra.Command{
+		Use:   "train CORPUS --out DIR",
+		Short: "Train and calibrate models on labelled recordings",
+		Long: "Trains each classifier for each task that the labels allow, fits their fusion out of fold, and writes a models folder.\n" +
+			"Models that are in the folder already stay whole until the new ones are complete.",
+		Example: "  parley train recordings --out models\n  parley train recordings --out models --classifier streamforest",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.load(a); err != nil {
+				return err
+			}
+			if err := flags.chooseClassifiers(a); err != nil {
+				return err
+			}
+			from, err := corpus.Open(args[0])
+			if err != nil {
+				return err
+			}
+			if err := models.Prepare(out); err != nil {
+				return err
+			}
+			set, err := study.Train(cmd.Context(), from, flags.Options)
+			if err != nil {
+				return err
+			}
+			if err := set.Save(out); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\n%s", out, set.Summary())
+			return err
+		},
+	}
+	flags.declare(command)
+	command.Flags().StringVarP(&out, "out", "o", "", "the models `DIR` to write")
+	command.Flags().BoolVar(&flags.Fuse, "fusion", true, "fit weights and calibration; without them, answers are averaged")
+	_ = command.MarkFlagRequired("out")
+	return command
+}
