@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/host/config"
@@ -65,41 +65,34 @@ func (f *evalFlags) run(a *app, cmd *cobra.Command, path string) error {
 	if err := f.load(a); err != nil {
 		return err
 	}
-	var result *study.Result
-	// The files are opened first, so that a wrong path does not cost a whole evaluation.
-	return writeAfter(f.report, func(w io.Writer) error { return result.Document(f.usage).WriteHTML(w) }, func() error {
-		return writeAfter(f.predictions, func(w io.Writer) error { return result.WritePredictions(w) }, func() (err error) {
-			if result, err = f.evaluate(a, cmd, path); err != nil {
-				return err
-			}
-			if f.json {
-				return result.WriteJSON(cmd.OutOrStdout(), f.usage)
-			}
-			return result.Document(f.usage).WriteText(cmd.OutOrStdout())
-		})
-	})
+	// A wrong path should not cost a whole evaluation.
+	for _, file := range []string{f.report, f.predictions} {
+		if _, err := os.Stat(filepath.Dir(file)); err != nil {
+			return fmt.Errorf("cannot write %s: %w", file, err)
+		}
+	}
+	result, err := f.evaluate(a, cmd, path)
+	if err != nil {
+		return err
+	}
+	document := result.Document(f.usage)
+	if f.json {
+		err = result.WriteJSON(cmd.OutOrStdout(), f.usage)
+	} else {
+		err = document.WriteText(cmd.OutOrStdout())
+	}
+	return errors.Join(err, writeIfNamed(f.report, document.WriteHTML), writeIfNamed(f.predictions, result.WritePredictions))
 }
 
-// writeAfter replaces a file once work has succeeded. With no path it only does the work.
-func writeAfter(path string, write func(io.Writer) error, work func() error) error {
+func writeIfNamed(path string, write func(io.Writer) error) error {
 	if path == "" {
-		return work()
+		return nil
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("cannot write %s: it is not a plain file", path)
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	file, err := os.Create(path)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	defer file.Cleanup() //nolint:errcheck // It only fails to remove a temporary file.
-	if err := work(); err != nil {
 		return err
 	}
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return errors.Join(write(file), file.Close())
 }
 
 func (f *evalFlags) evaluate(a *app, cmd *cobra.Command, path string) (*study.Result, error) {

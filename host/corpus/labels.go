@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -83,7 +83,7 @@ func WriteLabels(path string, labels []Label) error {
 		_ = writer.Write([]string{formatSeconds(label.Start), formatSeconds(label.End), label.Speaker, label.Addressee, label.Kind})
 	}
 	writer.Flush()
-	return renameio.WriteFile(path, text.Bytes(), 0o644)
+	return maybe.WriteFile(path, text.Bytes(), 0o644)
 }
 
 func formatSeconds(seconds float64) string {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -30,11 +30,11 @@ func Prepare(dir string) error {
 	if json.Unmarshal(text, &old) == nil && old.Set == nil {
 		return fmt.Errorf("%s has a %s that is not Parley's; choose another folder", dir, manifestFile)
 	}
-	probe, err := renameio.TempFile(dir, filepath.Join(dir, manifestFile))
+	probe, err := os.CreateTemp(dir, ".probe")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write to %s: %w", dir, err)
 	}
-	return probe.Cleanup()
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // Save replaces the models in a folder in one step. A model's file is named after its checksum and
@@ -58,7 +58,7 @@ func (s *Set) Save(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(filepath.Join(dir, manifestFile), append(text, '\n'), 0o644); err != nil {
+	if err := maybe.WriteFile(filepath.Join(dir, manifestFile), append(text, '\n'), 0o644); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(dir)
@@ -85,7 +85,7 @@ func (s *Set) writeModels(dir string) (written map[string]bool, err error) {
 			packed := encoder.EncodeAll(model.Data, nil)
 			model.SHA256 = checksum(packed)
 			model.File = fmt.Sprintf("%s.%s.%.12s.model", url.PathEscape(classifier.Name), task, model.SHA256)
-			if err := renameio.WriteFile(filepath.Join(dir, model.File), packed, 0o644); err != nil {
+			if err := maybe.WriteFile(filepath.Join(dir, model.File), packed, 0o644); err != nil {
 				return nil, err
 			}
 			written[model.File] = true

@@ -50,8 +50,9 @@ func Run(ctx context.Context, path string, cfg engine.Config, judge Judge, liste
 
 	var windows []*contracts.Window
 	var verdicts [][]*contracts.Verdict
-	cfg.Bare, cfg.Audio = true, false
-	room := engine.NewRoom(cfg, engine.Outputs{
+	bare := cfg
+	bare.Bare, bare.Audio = true, false
+	room := engine.NewRoom(bare, engine.Outputs{
 		Event: listener.Event, People: listener.People, Floor: listener.Floor,
 		Judge: func(*contracts.Window) []*contracts.Verdict {
 			window, given := windows[0], verdicts[0]
