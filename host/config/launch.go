@@ -3,6 +3,8 @@ package config
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -27,10 +29,12 @@ type Launch struct {
 
 // origin is where a plugin's entry was written. It is zero for one made in code.
 type origin struct {
-	source, dir, key string
-	entry            *yaml.Node
-	// options are as written. Those of a command cannot be checked until the program has described itself.
-	options *yaml.Node
+	source, key string
+	// dir is where a command runs, and pathsFrom where relative paths among the options start.
+	dir, pathsFrom string
+	entry, options *yaml.Node
+	// unchecked options, such as a command's, wait for the program to describe itself.
+	unchecked bool
 }
 
 // Launch says how to start the sensor.
@@ -42,6 +46,26 @@ func (s Sensor) Launch() Launch {
 func (c Classifier) Launch() Launch {
 	return Launch{contracts.KindClassifier, nameOf(c.Name, c.Plugin, c.Command), c.Plugin, c.Command, c.Options, c.origin}
 }
+
+// CommandLaunch starts a program whose kind is not known yet.
+func CommandLaunch(command []string) Launch {
+	return Launch{Kind: "plugin", Name: nameOf("", "", command), Command: command}
+}
+
+// WithOptions replaces the options by YAML from elsewhere, whose paths start from the working folder.
+func (l Launch) WithOptions(source, text string) (Launch, error) {
+	root, err := parseYAML([]byte(text))
+	if err != nil {
+		return l, fmt.Errorf("%s: %w", source, err)
+	}
+	l.origin.source, l.origin.key, l.origin.entry, l.origin.options = source, l.Name, &yaml.Node{}, root
+	l.origin.unchecked = true
+	l.origin.pathsFrom, err = os.Getwd()
+	return l, err
+}
+
+// Written reports whether a config or WithOptions describes the plugin.
+func (l Launch) Written() bool { return l.origin.entry != nil }
 
 // Launches lists the sensors and then the classifiers.
 func (c *Config) Launches() []Launch {
@@ -67,10 +91,10 @@ func (l Launch) OptionsJSON() (string, error) {
 	return string(object), err
 }
 
-// OptionsFor is OptionsJSON, once a command's options are checked against what the program says of itself.
+// OptionsFor is OptionsJSON, once any unchecked options are checked against what the program says of itself.
 func (l Launch) OptionsFor(description *contracts.Description) (string, error) {
-	if len(l.Command) > 0 && l.origin.entry != nil {
-		checker := options.Checker{Source: l.origin.source, Dir: l.origin.dir}
+	if l.origin.unchecked {
+		checker := options.Checker{Source: l.origin.source, Dir: l.origin.pathsFrom}
 		l.Options = l.origin.checkOptions(&checker, description.Options)
 		if err := checker.Err(); err != nil {
 			return "", err

@@ -132,7 +132,10 @@ func (d *document) namesOf(kind string) []string {
 // originOf finds an item of one of the top-level lists.
 func (d *document) originOf(list string, i int) origin {
 	entry := d.child(d.root, list).Content[i]
-	return origin{d.Source, d.Dir, fmt.Sprintf("%s[%d]", list, i), entry, d.child(entry, "options")}
+	return origin{
+		source: d.Source, key: fmt.Sprintf("%s[%d]", list, i), dir: d.Dir, pathsFrom: d.Dir,
+		entry: entry, options: d.child(entry, "options"), unchecked: d.child(entry, "command") != nil,
+	}
 }
 
 // child is the value of a mapping's key, or nil.

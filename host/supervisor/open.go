@@ -54,6 +54,19 @@ func builtinBinary() (string, error) {
 	return os.Executable()
 }
 
+// Describe starts a plugin, asks it to describe itself, and stops it.
+func Describe(ctx context.Context, launch config.Launch) (*contracts.Description, error) {
+	started, err := Spawn(ctx, launch)
+	if err != nil {
+		return nil, launch.Blame(err)
+	}
+	defer started.Stop()
+	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
+	defer cancel()
+	description, err := transport.Describe(ctx, started)
+	return description, transport.Plain(err)
+}
+
 // Check starts a plugin, has it accept its options, and stops it. It opens no device.
 func Check(ctx context.Context, launch config.Launch) error {
 	opened, err := open(ctx, launch, false)

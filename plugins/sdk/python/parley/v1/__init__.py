@@ -1,0 +1,1 @@
+"""The contract's messages, generated from its protobuf files."""
