@@ -101,22 +101,17 @@ func (r *run) follow(ctx context.Context, cutter *cutter) (now contracts.Time, e
 
 func (r *run) enqueue(ctx context.Context, s *stretch) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	queue, working := r.queues[s.person]
-	var dropped *stretch
 	if len(queue) == maxWaiting {
-		dropped, queue = queue[0], queue[1:]
+		queue = queue[1:]
+		r.health.dropped()
 	}
 	r.queues[s.person] = append(queue, s)
-	r.mu.Unlock()
-
-	if dropped != nil {
-		r.health.dropped()
-		r.answer(dropped, transcript{})
-	}
 	if !working {
 		r.workers.Go(func() {
 			for s := r.next(s.person); s != nil; s = r.next(s.person) {
-				r.answer(s, r.transcribe(ctx, s))
+				r.answer(ctx, s)
 			}
 		})
 	}
@@ -134,51 +129,28 @@ func (r *run) next(person string) *stretch {
 	return queue[0]
 }
 
-var errSlow = errors.New("the recogniser did not answer in time: use a faster model, or raise `timeout`")
-
-// transcribe gives no text when the recogniser fails, and reports why.
-func (r *run) transcribe(ctx context.Context, s *stretch) transcript {
-	<-r.health.probed
-	timeout := r.timeout
-	if r.host.StreamClock() {
-		timeout *= streamPatience
-	}
-	bounded, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
-		<-s.ended
-		select {
-		case <-time.After(timeout):
-			cancel(errSlow)
-		case <-bounded.Done():
-		}
-	}()
-
-	heard, err := r.recogniser.transcribe(bounded, s, r.guesser(s))
-	if err != nil {
-		heard, err = transcript{}, fmt.Errorf("speech was not transcribed: %w", cmp.Or(context.Cause(bounded), err))
-	}
-	if ctx.Err() == nil {
-		r.health.transcribed(ctx, err)
-	}
-	return heard
-}
-
-// guesser emits partial words when they change. The stream clock gets none, as their timing would differ from run to run.
-func (r *run) guesser(s *stretch) func(text string) {
-	last := ""
-	return func(text string) {
-		if text = tidy(text); text != last && text != "" && !r.host.StreamClock() {
-			last = text
+// answer emits a stretch's final words. Empty ones say that there were none, so that the engine stops waiting.
+// A recogniser that fails has not said that: its last guess stands, or nothing.
+func (r *run) answer(ctx context.Context, s *stretch) {
+	defer close(s.answered)
+	guessed := ""
+	heard, err := r.transcribe(ctx, s, func(text string) {
+		// The stream clock gets no partial words, as their timing would differ from run to run.
+		if text = tidy(text); text != guessed && text != "" && !r.host.StreamClock() {
+			guessed = text
 			words, _ := s.words(text, false)
 			_ = r.host.Emit(words) // A host that has gone ends Run through its context.
 		}
+	})
+	if ctx.Err() != nil {
+		return
 	}
-}
-
-// answer emits a stretch's final words, even when there are none, so that the engine stops waiting for them.
-func (r *run) answer(s *stretch, heard transcript) {
-	defer close(s.answered)
+	r.health.transcribed(ctx, err)
+	if err != nil {
+		if heard = (transcript{text: guessed}); guessed == "" {
+			return
+		}
+	}
 	<-s.ended
 	words, closedAt := s.words(tidy(heard.text), true)
 	if len(heard.confidences) > 0 {
@@ -187,7 +159,32 @@ func (r *run) answer(s *stretch, heard transcript) {
 	if r.host.StreamClock() && closedAt > words.Time() {
 		words.At = new(closedAt.Seconds())
 	}
-	_ = r.host.Emit(words) // As in guesser.
+	_ = r.host.Emit(words)
+}
+
+var errSlow = errors.New("the recogniser did not answer in time: use a faster model, or raise `timeout`")
+
+func (r *run) transcribe(ctx context.Context, s *stretch, guess func(text string)) (transcript, error) {
+	<-r.health.probed
+	timeout := r.timeout
+	if r.host.StreamClock() {
+		timeout *= streamPatience
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		<-s.ended
+		select {
+		case <-time.After(timeout):
+			cancel(errSlow)
+		case <-ctx.Done():
+		}
+	}()
+	heard, err := r.recogniser.transcribe(ctx, s, guess)
+	if err != nil {
+		err = fmt.Errorf("speech was not transcribed: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	return heard, err
 }
 
 func tidy(text string) string {

@@ -154,7 +154,7 @@ func (l *listener) follow(v *voice, samples []float32, own bool) error {
 		l.observe(ago, speech(v.person, v.gate.Open()))
 	}
 	if l.blocks%blocksASound == 0 {
-		l.observe(0, &contracts.Observation{Sound: l.sound(v, v.gate.Open() && evidence != vad.Quiet)})
+		l.observe(0, &contracts.Observation{Sound: l.sound(v, v.gate.Open() && evidence >= vad.Unsure)})
 	}
 	return nil
 }

@@ -14,16 +14,16 @@ const (
 	firstBin, bins = 8, 184
 )
 
-var (
+const (
 	// memory is the share of the evidence that lasts from one block to the next.
-	memory float32 = 0.8
+	memory = 0.8
 	// A bin counts by how far its power exceeds these multiples of the noise floor and of the echo of what came before.
-	overNoise, overEcho = 3.0, 1.5
-	echoMemory          = 0.7
+	overNoise, overEcho = 5.0, 1.5
+	echoMemory          = 0.6
 	// A bin whose response in the first direction is under this share of its weight is left for a second voice.
-	explained float32 = 0.5
+	explained = 0.45
 	// A second voice needs this strength, and must lie this many degrees from the first.
-	secondStrength, separation = 0.1, 20.0
+	secondStrength, separation = 0.04, 25.0
 	// leastWeight is the evidence, in bins, at which a perfect match has a strength of one half.
 	leastWeight = 5.0
 )

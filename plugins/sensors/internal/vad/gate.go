@@ -4,9 +4,10 @@ package vad
 // Evidence is what a detector makes of one block.
 type Evidence int
 
-// Unsure keeps speech going, and does not start it.
+// Only Voice starts speech. Unsure keeps it going. Stir does neither, but is its beginning when Voice follows at once.
 const (
 	Quiet Evidence = iota
+	Stir
 	Unsure
 	Voice
 )
@@ -18,11 +19,11 @@ type Detector interface {
 }
 
 const (
-	// Speech starts after this many blocks of Voice with no Quiet between them, and stops after this many of Quiet.
+	// Speech starts after this many blocks of Voice with no Quiet between them, and stops after this many with no sign of it.
 	voiceToStart = 2
 	quietToStop  = 3
 	// MaxLag is the most blocks by which a change lies in the past when the gate finds it.
-	MaxLag = 8
+	MaxLag = 12
 )
 
 // Gate turns evidence into starts and stops, dated back to when they happened. Its zero value is closed.
@@ -37,7 +38,7 @@ func (g *Gate) Open() bool { return g.open }
 
 // Step takes a block's evidence. When Open changes, ago is how many blocks before this one's end it did.
 func (g *Gate) Step(evidence Evidence) (ago int, changed bool) {
-	if (evidence == Quiet) != g.open {
+	if g.open && evidence >= Unsure || !g.open && evidence == Quiet {
 		g.run, g.voiced = 0, 0
 		return 0, false
 	}

@@ -2,6 +2,7 @@ package vad
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -9,20 +10,24 @@ import (
 	"github.com/parley/parley/plugins/sensors/internal/dsp"
 )
 
-// The spectrum is of 48 ms, in bins of 15.6 Hz.
+// The spectrum is of 64 ms, in bins of 15.6 Hz.
 const (
-	windowSamples = 768
-	spectrumSize  = 1024
-	// Speech is heard from 150 Hz to 4 kHz, and its harmonics from 90 to 1500 Hz.
+	spectrumSize = 1024
+	// Speech is heard from 150 Hz to 4 kHz, and its harmonics from 80 to 1000 Hz.
 	speechFrom, speechTo       = 10, 256
-	harmonicsFrom, harmonicsTo = 6, 96
+	harmonicsFrom, harmonicsTo = 5, 64
 	// envelopeReach is how many bins on each side make up the envelope that harmonics stand out from.
 	envelopeReach = 10
 )
 
-var (
-	// The depth of the harmonics, in nepers of power, that makes a vowel: by itself, and soon after a clear one.
-	clearVowel, faintVowel = 0.5, 0.16
+const (
+	// The depth of the harmonics that makes a vowel: by itself, and soon after a clear one. Noise reaches 2.8 when it
+	// starts, and 1.3 once the floor has risen to it.
+	clearVowel, faintVowel = 3.3, 1.0
+	// Harmonics count in full where the mean log ratio to the noise floor is this much.
+	fullExcess = 0.35
+	// A pitch period's depth is averaged with the last block's at a period up to this many samples away.
+	glide = 2
 	// audible is the mean log ratio to the noise floor that a consonant needs. Steady noise stays under 0.5.
 	audible = 0.6
 	// Sound that is this share of the latest peak in power is its echo. The peak fades by 0.5 dB a block.
@@ -40,6 +45,8 @@ type harmonic struct {
 	noise    *dsp.NoiseFloor
 	spectrum []complex128
 	power    [speechTo]float64
+	// depths and earlier hold the depth of each comb, in this block and the last.
+	depths, earlier []float32
 
 	peak                   float64
 	sinceClear, sinceVowel int
@@ -50,7 +57,7 @@ var combs = func() (combs [][]float32) {
 	for period := contracts.AudioRate / dsp.HighestPitch; period <= contracts.AudioRate/dsp.LowestPitch; period++ {
 		comb := make([]float32, harmonicsTo-harmonicsFrom)
 		for i := range comb {
-			comb[i] = float32(math.Cos(2*math.Pi*float64((harmonicsFrom+i)*period)/spectrumSize) / float64(len(comb)))
+			comb[i] = float32(math.Cos(2*math.Pi*float64((harmonicsFrom+i)*period)/spectrumSize) / math.Sqrt(float64(len(comb))))
 		}
 		combs = append(combs, comb)
 	}
@@ -60,8 +67,9 @@ var combs = func() (combs [][]float32) {
 // NewHarmonic makes the detector that needs no model.
 func NewHarmonic() Detector {
 	return &harmonic{
-		samples: make(dsp.History, windowSamples), analyser: dsp.NewAnalyser(windowSamples, spectrumSize),
+		samples: make(dsp.History, spectrumSize), analyser: dsp.NewAnalyser(spectrumSize, spectrumSize),
 		noise: dsp.NewNoiseFloor(speechTo), sinceClear: faintFor, sinceVowel: consonantsFor,
+		depths: make([]float32, len(combs)), earlier: make([]float32, len(combs)),
 	}
 }
 
@@ -74,6 +82,7 @@ func (h *harmonic) Hear(block []float32) (Evidence, error) {
 	h.sinceClear++
 	h.sinceVowel++
 	if change <= steady*energy || energy < echo*h.peak {
+		clear(h.depths)
 		return Quiet, nil
 	}
 	var excess [speechTo]float64
@@ -92,6 +101,8 @@ func (h *harmonic) Hear(block []float32) (Evidence, error) {
 		return Voice, nil
 	case mean(excess[speechFrom:]) > audible && h.sinceVowel < consonantsFor:
 		return Unsure, nil
+	case depth > faintVowel:
+		return Stir, nil
 	}
 	return Quiet, nil
 }
@@ -120,13 +131,13 @@ func (h *harmonic) harmonicDepth(excess []float64) float64 {
 	var ripple [harmonicsTo - harmonicsFrom]float32
 	for k := harmonicsFrom; k < harmonicsTo; k++ {
 		from, to := max(0, k-envelopeReach), k+envelopeReach+1
-		ripple[k-harmonicsFrom] = float32((logPower[k] - mean(logPower[from:to])) * min(1, mean(excess[from:to])))
+		ripple[k-harmonicsFrom] = float32((logPower[k] - mean(logPower[from:to])) * min(1, mean(excess[from:to])/fullExcess))
 	}
-	var depth float32
-	for _, comb := range combs {
-		depth = max(depth, dsp.Dot(comb, ripple[:]))
+	h.depths, h.earlier = h.earlier, h.depths
+	for p, comb := range combs {
+		h.depths[p] = (dsp.Dot(comb, ripple[:]) + slices.Max(h.earlier[max(0, p-glide):min(len(combs), p+glide+1)])) / 2
 	}
-	return float64(depth)
+	return float64(slices.Max(h.depths))
 }
 
 func mean(values []float64) float64 { return floats.Sum(values) / float64(len(values)) }

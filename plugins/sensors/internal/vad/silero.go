@@ -6,13 +6,17 @@ import (
 	"github.com/parley/parley/plugins/sensors/internal/onnx"
 )
 
-// Silero's usual threshold of 0.5 loses the quiet voices in a meeting.
 const (
-	sileroVoice  = 0.3
-	sileroUnsure = 0.15
+	// Silero's usual threshold of 0.5 loses the quiet voices in a meeting.
+	sileroVoice, sileroUnsure = 0.3, 0.1
+	// After clear speech its probability sinks slowly, so a fall to half of the fading peak is the end.
+	sileroFall, sileroFading = 0.5, 0.9
 )
 
-type silero struct{ *onnx.Session }
+type silero struct {
+	*onnx.Session
+	peak float32
+}
 
 // NewSilero opens the neural detector that `parley setup` installs. Its errors are those of onnx.Open.
 func NewSilero() (Detector, error) {
@@ -20,16 +24,20 @@ func NewSilero() (Detector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return silero{session}, nil
+	return &silero{Session: session}, nil
 }
 
-func (s silero) Hear(block []float32) (Evidence, error) {
+func (s *silero) Hear(block []float32) (Evidence, error) {
 	dsp.History(s.Buffer("input")).Push(block)
 	if err := s.Run(); err != nil {
 		return Quiet, err
 	}
 	copy(s.Buffer("state"), s.Buffer("stateN"))
-	switch probability := s.Buffer("output")[0]; {
+	probability := s.Buffer("output")[0]
+	s.peak = max(probability, s.peak*sileroFading)
+	switch {
+	case probability < sileroFall*s.peak:
+		return Quiet, nil
 	case probability >= sileroVoice:
 		return Voice, nil
 	case probability >= sileroUnsure:

@@ -1,0 +1,96 @@
+package audiotest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parley/parley/contracts/testenv"
+)
+
+// Pulse is a PulseAudio server of a test's own, with no hardware.
+type Pulse struct {
+	// Server is its address.
+	Server string
+
+	t      testing.TB
+	folder string
+	daemon *exec.Cmd
+}
+
+// StartPulse runs a server until Stop or the end of the test.
+func StartPulse(t testing.TB) *Pulse {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "pulse") // A test's own folder has too long a name for a socket.
+	if err != nil {
+		t.Fatal(err)
+	}
+	socket := filepath.Join(folder, "socket")
+	p := &Pulse{Server: "unix:" + socket, t: t, folder: folder}
+	p.daemon = p.command("pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=300", "--use-pid-file=no", "--disable-shm",
+		"--load=module-native-protocol-unix auth-anonymous=1 socket="+socket)
+	if err := p.daemon.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		p.Stop()
+		os.RemoveAll(folder)
+	})
+	Eventually(t, "PulseAudio answers", func() bool { return p.command("pactl", "info").Run() == nil })
+	return p
+}
+
+// Stop ends the server.
+func (p *Pulse) Stop() {
+	_ = p.daemon.Process.Kill()
+	_ = p.daemon.Wait()
+}
+
+func (p *Pulse) command(program string, arguments ...string) *exec.Cmd {
+	command := exec.Command(testenv.Program(p.t, program), arguments...)
+	command.Env = []string{"HOME=" + p.folder, "XDG_RUNTIME_DIR=" + p.folder, "PULSE_SERVER=" + p.Server,
+		"DBUS_SESSION_BUS_ADDRESS=disabled:", "DBUS_SYSTEM_BUS_ADDRESS=disabled:"}
+	return command
+}
+
+func (p *Pulse) run(program string, arguments ...string) string {
+	p.t.Helper()
+	output, err := p.command(program, arguments...).CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("%s %v: %v\n%s", program, arguments, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// Plug adds a null sink, whose sound is recorded from the input NAME.monitor, and returns what takes it away.
+func (p *Pulse) Plug(name string, channels int) (unplug func()) {
+	p.t.Helper()
+	module := p.run("pactl", "load-module", "module-null-sink", "sink_name="+name, "rate=16000", "norewinds=1", fmt.Sprint("channels=", channels))
+	return func() { p.run("pactl", "unload-module", module) }
+}
+
+// Microphone adds an input that hears a sink.
+func (p *Pulse) Microphone(name, sink string) {
+	p.t.Helper()
+	p.run("pactl", "load-module", "module-remap-source", "source_name="+name, "master="+sink+".monitor")
+}
+
+// Play plays a file into a sink, channel for channel, and returns when it is over.
+func (p *Pulse) Play(sink, path string) {
+	p.t.Helper()
+	p.run("paplay", "--device="+sink, "--no-remap", "--no-remix", path)
+}
+
+// Eventually waits for a condition, and fails the test when it has not held within a minute.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package audio_test
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/parley/parley/plugins/sensors/internal/audio"
+	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
+)
+
+// record keeps the samples that are not zero, until the source fails.
+func record(t *testing.T, source audio.Source) (heard func() []audiotest.Sound, failure <-chan error) {
+	var mu sync.Mutex
+	channels, failed := make([]audiotest.Sound, source.Channels()), make(chan error, 1)
+	t.Cleanup(func() { source.Close() })
+	go func() {
+		for {
+			block, err := source.Read()
+			if err != nil {
+				failed <- err
+				return
+			}
+			mu.Lock()
+			for c := range block {
+				channels[c] = append(channels[c], slices.DeleteFunc(block[c], func(s float32) bool { return s == 0 })...)
+			}
+			mu.Unlock()
+		}
+	}()
+	return func() []audiotest.Sound {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(channels)
+	}, failed
+}
+
+func TestDevicesGiveEachChannelExactly(t *testing.T) {
+	pulse := audiotest.StartPulse(t)
+	pulse.Plug("spare", 1)
+	pulse.Plug("headset", 1)
+	unplug := pulse.Plug("array", 6)
+	source, err := audio.OpenDevices(t.Context(), pulse.Server, []string{"array.monitor", "headset.monitor"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	heard, failure := record(t, source)
+
+	var played []audiotest.Sound
+	for c := range 6 {
+		played = append(played, slices.Repeat(audiotest.Sound{float32(c+1) / 64}, 4000))
+	}
+	pulse.Play("array", audiotest.Write(t, played...))
+	audiotest.Eventually(t, "the sound is in", func() bool { return len(heard()[5]) >= 1000 })
+	for c, got := range heard()[:6] {
+		if slices.Min(got) != played[c][0] || slices.Max(got) != played[c][0] {
+			t.Errorf("channel %d runs from %v to %v, want %v", c, slices.Min(got), slices.Max(got), played[c][0])
+		}
+	}
+	if other := heard()[6]; len(other) > 0 {
+		t.Errorf("the second device heard %d samples", len(other))
+	}
+
+	unplug()
+	if err := <-failure; !strings.Contains(err.Error(), "array.monitor is gone: plug it in again") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDeviceFaultsSayWhatToDo(t *testing.T) {
+	pulse := audiotest.StartPulse(t)
+	pulse.Plug("array", 4)
+	refused := func(name, want string) {
+		t.Helper()
+		if _, err := audio.OpenDevices(t.Context(), pulse.Server, []string{name}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	refused("respeaker", "plug it in, or set `device` to one of: array.monitor (4 ch)")
+
+	pulse.Microphone("usb-ReSpeaker-1", "array")
+	source, err := audio.OpenDevices(t.Context(), pulse.Server, []string{"respeaker"})
+	if err != nil || source.Channels() != 4 {
+		t.Fatalf("got %v", err)
+	}
+	_, failure := record(t, source)
+	pulse.Microphone("usb-ReSpeaker-2", "array")
+	refused("respeaker", "several inputs match")
+
+	pulse.Stop()
+	if err := <-failure; !strings.Contains(err.Error(), "sound server has stopped") && !strings.Contains(err.Error(), "gave nothing") {
+		t.Errorf("got %v", err)
+	}
+	refused(audio.DefaultDevice, "no PulseAudio or PipeWire server answers")
+}
