@@ -29,6 +29,7 @@ const (
 type Array struct {
 	mics  int
 	pairs []pair
+	width float64
 	// The search covers azimuths steps from firstAzimuth, at each elevation.
 	firstAzimuth float64
 	azimuths     int
@@ -69,7 +70,7 @@ func NewArray(mics []r3.Vec) (*Array, error) {
 			}
 		}
 	}
-	if r3.Norm(widest) < MinWidth {
+	if array.width = r3.Norm(widest); array.width < MinWidth {
 		return nil, errors.New("seen from above, the microphones are under 1 cm apart, which gives no direction")
 	}
 	array.chooseDirections(r3.Unit(widest), height > tolerance)

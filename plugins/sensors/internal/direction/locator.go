@@ -18,12 +18,12 @@ const (
 	// memory is the share of the evidence that lasts from one block to the next.
 	memory = 0.8
 	// A bin counts by how far its power exceeds these multiples of the noise floor and of the echo of what came before.
-	overNoise, overEcho = 5.0, 1.5
+	overNoise, overEcho = 4.0, 2.0
 	echoMemory          = 0.6
 	// A bin whose response in the first direction is under this share of its weight is left for a second voice.
 	explained = 0.45
-	// A second voice needs this strength, and must lie this many degrees from the first.
-	secondStrength, separation = 0.04, 25.0
+	// A second voice must lie this many degrees from the first.
+	separation = 25.0
 	// leastWeight is the evidence, in bins, at which a perfect match has a strength of one half.
 	leastWeight = 5.0
 )
@@ -153,7 +153,9 @@ func (l *Locator) Locate() (first, second Bearing) {
 	}
 	scale(l.rest, l.cross, &left)
 	other := l.steerer.strongest(l.rest)
-	if strength := other.power / weight; strength >= secondStrength && math.Abs(math.Remainder(other.azimuth-main.azimuth, 360)) >= separation {
+	// The wider the array, the more of one voice's reflections it tells from the voice.
+	needed := max(0.02, min(0.045, l.array.width/4))
+	if strength := other.power / weight; strength >= needed && math.Abs(math.Remainder(other.azimuth-main.azimuth, 360)) >= separation {
 		second = Bearing{other.azimuth, min(first.Strength, strength)}
 	}
 	return first, second

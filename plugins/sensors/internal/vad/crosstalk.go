@@ -1,14 +1,20 @@
 package vad
 
-import "github.com/parley/parley/plugins/sensors/internal/dsp"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/parley/parley/plugins/sensors/internal/dsp"
+)
 
 const (
-	// Headsets are compared from 125 Hz to 4 kHz.
-	comparedFrom, comparedTo = 4, 128
+	// Headsets are compared from 125 Hz to 8 kHz.
+	comparedFrom, comparedTo = 4, 256
 	// A voice rings on in the room, so its power fades by this factor a block and no faster.
 	ringing = 0.6
-	// A headset hears its wearer when at least this share of its sound is in bins where it is the loudest.
-	ownShare = 0.4
+	// A headset hears its wearer when this share of its sound is in bins where it is the loudest by this factor.
+	ownShare, margin = 0.4, 2
+	// That sound must also have this share of the loudest headset's, or it is the noise in a neighbour's pauses.
+	leastShare = 0.005
 )
 
 // Crosstalk tells a headset's wearer from the neighbours whom it also picks up. It compares the headsets bin by bin,
@@ -18,6 +24,7 @@ type Crosstalk struct {
 	spectrum []complex128
 	headsets []headset
 	own      []bool
+	peak     float64
 }
 
 type headset struct {
@@ -36,6 +43,7 @@ func NewCrosstalk(headsets int) *Crosstalk {
 
 // Own takes a block from each headset, and says of each whether its sound comes from nearer to it than to any other.
 func (c *Crosstalk) Own(blocks [][]float32) []bool {
+	c.peak *= ringing
 	for i := range c.headsets {
 		h := &c.headsets[i]
 		c.spectrum = c.analyser.Spectrum(c.spectrum, blocks[i])
@@ -47,6 +55,7 @@ func (c *Crosstalk) Own(blocks [][]float32) []bool {
 			h.power[k] = max(0, h.power[k]-2*h.noise.Power[k])
 			h.held[k] = max(h.power[k], ringing*h.held[k])
 		}
+		c.peak = max(c.peak, floats.Sum(h.power[comparedFrom:]))
 	}
 	for i := range c.headsets {
 		var own, all float64
@@ -56,14 +65,14 @@ func (c *Crosstalk) Own(blocks [][]float32) []bool {
 				own += c.headsets[i].power[k]
 			}
 		}
-		c.own[i] = own >= ownShare*all
+		c.own[i] = own >= ownShare*all && own >= leastShare*c.peak
 	}
 	return c.own
 }
 
 func (c *Crosstalk) loudest(i, k int) bool {
 	for j := range c.headsets {
-		if c.headsets[j].held[k] > c.headsets[i].held[k] {
+		if j != i && margin*c.headsets[j].held[k] > c.headsets[i].held[k] {
 			return false
 		}
 	}

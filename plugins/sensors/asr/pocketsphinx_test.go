@@ -1,0 +1,50 @@
+package asr
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/plugins/sdk"
+	"github.com/parley/parley/plugins/sdk/sdktest"
+	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
+)
+
+func withGrammar(t *testing.T, text string) sdk.Sensor {
+	t.Helper()
+	testenv.Program(t, sphinxProgram)
+	path := filepath.Join(t.TempDir(), "quiz.gram")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"grammar": %q}`, path))
+}
+
+const quiz = "#JSGF V1.0;\ngrammar quiz;\npublic <say> = what is (that | this) [animal] | give me a hint | next question;\n"
+
+func TestPocketsphinxFollowsAGrammar(t *testing.T) {
+	speech := slices.Concat(audiotest.Silence(1), audiotest.Say(t, "en-us", "what is that animal"))
+	stop := audiotest.Seconds(speech)
+	inputs := heard("ana", audiotest.Mix(audiotest.Pink(5, -60, 1), speech), 1, stop, 4, 4.1)
+	checkSaid(t, sdktest.Collect(t, withGrammar(t, quiz), append(inputs, end)...), fmt.Sprintf("ana 1.00-%.2f what is that animal", stop), "ana 4.00-4.10")
+}
+
+func TestPocketsphinxHearsAQuietMicrophoneFromTheFirstSentence(t *testing.T) {
+	testenv.Program(t, sphinxProgram)
+	paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t, "speech"), "*0930.wav"))
+	sound := audiotest.Gain(audiotest.Read(t, paths...)[0], -30)
+	got := said(sdktest.Collect(t, sdktest.Sensor(t, Plugin(), ""), append(heard("", sound, 0.2), end)...))
+	if len(got) != 1 || !strings.Contains(got[0], "he might even have been made") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPocketsphinxFaultsSayWhatToDo(t *testing.T) {
+	awaitProblem(t, sdktest.Start(t, withGrammar(t, strings.Replace(quiz, "hint", "zzyzxq", 1)), false), "'zzyzxq' is missing in the dictionary")
+	t.Setenv("PATH", t.TempDir())
+	awaitProblem(t, sdktest.Start(t, sdktest.Sensor(t, Plugin(), ""), false), "apt install pocketsphinx")
+}
