@@ -172,6 +172,9 @@ func (ev *evaluator) summarizeFolds() {
 	case ev.Folds != ByGroup:
 		optimistic, note = true, note+" OPTIMISTIC: the models were trained on the same groups that they are tested on."
 	}
+	if steps := ev.trainer.engine.After; steps > 0 {
+		note += " A classifier looks ahead by " + count(steps, "step") + " of 500 ms."
+	}
 	ev.result.Notes = append(ev.result.Notes, note)
 	ev.summarize(folds, optimistic)
 }

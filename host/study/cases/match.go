@@ -27,7 +27,6 @@ type row struct {
 type turn struct {
 	start, end float64
 	speaker    string
-	byAgent    bool
 }
 
 // spell gives an id as the recording writes it, where a label differs only in letter case.
@@ -50,11 +49,10 @@ func (s *Survey) readRows() {
 	speakers := map[string]bool{}
 	for _, label := range s.Labels {
 		label.Speaker, _ = s.spell(label.Speaker)
-		byAgent := s.agents[label.Speaker]
 		if label.Kind != corpus.KindBackchannel {
-			s.turns = append(s.turns, turn{label.Start, label.End, label.Speaker, byAgent})
+			s.turns = append(s.turns, turn{label.Start, label.End, label.Speaker})
 		}
-		if !byAgent {
+		if !s.agents[label.Speaker] {
 			s.rows = append(s.rows, &row{Label: label})
 			if label.Speaker != "" && !speakers[label.Speaker] {
 				speakers[label.Speaker] = true

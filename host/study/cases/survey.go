@@ -5,6 +5,7 @@
 package cases
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -186,7 +187,7 @@ func (s *Survey) observeAgent(t float64, agent *contracts.AgentState) {
 		delete(s.agentTurns, agent.Id)
 	case agent.Act != corpus.KindBackchannel:
 		s.agentTurns[agent.Id] = len(s.turns)
-		s.turns = append(s.turns, turn{start: t, end: t, speaker: agent.Id, byAgent: true})
+		s.turns = append(s.turns, turn{start: t, end: t, speaker: cmp.Or(agent.Id, contracts.DefaultAgent)})
 	}
 }
 
@@ -200,6 +201,7 @@ func (s *Survey) label() {
 			m.Truth = s.truth(u, m)
 		}
 	}
+	s.utterances, s.rows, s.turns = nil, nil, nil
 }
 
 func (u *utterance) assignRoles() {
