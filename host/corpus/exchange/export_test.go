@@ -1,0 +1,79 @@
+package exchange
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/host/corpus"
+)
+
+// throughELAN exports a recording, lets edit change the file, and imports it again.
+func throughELAN(t testing.TB, recording string, edit func([]byte) []byte) string {
+	t.Helper()
+	dir := t.TempDir()
+	eaf, back := filepath.Join(dir, "a.eaf"), filepath.Join(dir, "back.jsonl")
+	if _, err := ExportELAN(recording, eaf); err != nil {
+		t.Fatal(err)
+	}
+	text, _ := os.ReadFile(eaf)
+	if err := cmp.Or(os.WriteFile(eaf, edit(text), 0o600), run(Import{Inputs: []string{eaf}, Out: back})); err != nil {
+		t.Fatal(err)
+	}
+	return back
+}
+
+func TestAMeetingSurvivesELAN(t *testing.T) {
+	recording := filepath.Join(testenv.Corpus(t, "ami"), "IS1008", "IS1008b-C.jsonl.gz")
+	expectSame(t, recording, throughELAN(t, recording, slices.Clone))
+}
+
+func TestAnyLabelsSurviveELAN(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		origin := rapid.SampledFrom([]contracts.Time{0, -5 * contracts.Second, 1798882740_123456}).Draw(r, "origin")
+		moment := rapid.Map(rapid.Int64Range(0, 5000), func(n int64) contracts.Time { return contracts.Time(n) })
+		labels := rapid.SliceOf(rapid.Custom(func(r *rapid.T) corpus.Label {
+			start := origin + moment.Draw(r, "start")
+			return corpus.Label{
+				Start: start.Seconds(), End: (start + moment.Draw(r, "length")).Seconds(),
+				Speaker:   rapid.SampledFrom([]string{"", "ana", "Zoé", "turn", "agent"}).Draw(r, "speaker"),
+				Addressee: rapid.SampledFrom([]string{"", "ana", "ben", "turn", "agent", "group", "other"}).Draw(r, "addressee"),
+				Kind:      rapid.SampledFrom([]string{"", "turn", "backchannel"}).Draw(r, "kind"),
+			}
+		})).Draw(r, "labels")
+		recording := save(t, "a.jsonl", fmt.Sprintf(`{"t":%f,"speech":{"active":true}}`, origin.Seconds()))
+		if err := corpus.WriteLabels(corpus.LabelsPath(recording), labels); err != nil {
+			r.Fatal(err)
+		}
+		_, back := contents(t, throughELAN(t, recording, slices.Clone))
+		byText := func(a, b corpus.Label) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+		slices.SortFunc(labels, byText)
+		if slices.SortFunc(back, byText); !slices.Equal(labels, back) {
+			r.Fatalf("got %v, want %v", back, labels)
+		}
+	})
+}
+
+func TestCorrectionsInELANComeBack(t *testing.T) {
+	recording := save(t, "a.jsonl", `{"t":1700000000,"presence":{"person":"ben","present":true}}`)
+	label := corpus.Label{Start: 1700000001.000250, End: 1700000002.000750, Speaker: "ana", Addressee: "agent", Kind: "turn"}
+	if err := corpus.WriteLabels(corpus.LabelsPath(recording), []corpus.Label{label}); err != nil {
+		t.Fatal(err)
+	}
+	_, labels := contents(t, throughELAN(t, recording, func(text []byte) []byte {
+		text = bytes.Replace(text, []byte(`TIME_VALUE="2000"`), []byte(`TIME_VALUE="2500"`), 1)
+		return bytes.Replace(text, []byte("<ANNOTATION_VALUE>agent (turn)"), []byte("<ANNOTATION_VALUE>Ben"), 1)
+	}))
+	label.End, label.Addressee, label.Kind = 1700000002.5, "ben", ""
+	if !slices.Equal(labels, []corpus.Label{label}) {
+		t.Errorf("got %v", labels)
+	}
+}

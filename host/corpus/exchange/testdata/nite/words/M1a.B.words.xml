@@ -1,0 +1,1 @@
+<nite:root xmlns:nite="http://nite.sourceforge.net/"/>
