@@ -118,9 +118,11 @@ func isReserved(addressee string) bool {
 	return addressee == contracts.Group || addressee == contracts.Other
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // parseLabels starts each error with its line number.
 func parseLabels(text string) ([]Label, error) {
-	head, body, err := findHeader(text)
+	head, body, err := findHeader(lineEnds.Replace(text))
 	if err != nil {
 		return nil, err
 	}
@@ -173,17 +175,14 @@ func findHeader(text string) (head header, body string, err error) {
 				head.names[i] = strings.TrimSpace(name)
 			}
 			if slices.Contains(head.names, "start") && slices.Contains(head.names, "end") {
-				return head, text, head.check(line)
+				return head, text, head.check()
 			}
 		}
 	}
 	return head, "", fmt.Errorf("1: no header; the labels must follow a line that reads %s", strings.Join(columns, ","))
 }
 
-func (h header) check(line string) error {
-	if strings.Contains(strings.TrimSpace(line), "\r") {
-		return fmt.Errorf("%d: lines end in a bare carriage return; save the file with LF or CRLF", h.line)
-	}
+func (h header) check() error {
 	for _, name := range columns {
 		first := slices.Index(h.names, name)
 		if first < 0 {

@@ -30,6 +30,7 @@ func TestLabelsAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":          cleanLabels,
 		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(cleanLabels, "\n", "\r\n"),
+		"bare CR":        strings.ReplaceAll(cleanLabels, "\n", "\r"),
 		"decimal commas": strings.NewReplacer(",", ";", ".", ",").Replace(cleanLabels),
 		"UTF-16, tabs":   utf16,
 		"title, gaps":    "Monday's session,,,,\n\n" + strings.ReplaceAll(cleanLabels, "\n", "\n,,,,\n\n"),
