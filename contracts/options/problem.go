@@ -58,7 +58,9 @@ func Nearest(word string, valid []string) string {
 	word = strings.ToLower(word[:min(len(word), longest)])
 	nearest, fewest := "", 0
 	for _, candidate := range valid {
-		edits := 2 * levenshtein.ComputeDistance(word, strings.ToLower(candidate))
+		// Comparing the letters in any order as well makes a swapped pair cost what one wrong letter does.
+		lower := strings.ToLower(candidate)
+		edits := levenshtein.ComputeDistance(word, lower) + levenshtein.ComputeDistance(sorted(word), sorted(lower))
 		// A clipped or padded name is a likelier slip than its edits suggest.
 		if min(len(word), len(candidate)) > 2 && (strings.Contains(word, candidate) || strings.Contains(candidate, word)) {
 			edits = min(edits, 3)
@@ -68,4 +70,10 @@ func Nearest(word string, valid []string) string {
 		}
 	}
 	return nearest
+}
+
+func sorted(word string) string {
+	letters := []rune(word)
+	slices.Sort(letters)
+	return string(letters)
 }

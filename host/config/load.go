@@ -54,8 +54,10 @@ func Parse(text []byte, path string, builtins []sdk.Plugin) (*Config, error) {
 	checker := &options.Checker{Source: path, Dir: dir}
 	described := Describe()
 	written := checker.Object(root, "", described)
-	if err := checker.Err(); err != nil {
-		return nil, err
+	d := &document{checker, root, builtins}
+	if checker.Err() != nil {
+		d.checkBuiltinOptions()
+		return nil, checker.Err()
 	}
 	values, overrides, err := applyEnvironment(written, described)
 	if err != nil {
@@ -65,7 +67,7 @@ func Parse(text []byte, path string, builtins []sdk.Plugin) (*Config, error) {
 	if err := options.Fill(values, config); err != nil {
 		return nil, fmt.Errorf("%s: %w", cmp.Or(path, "config"), err)
 	}
-	(&document{checker, root, builtins}).validate(config)
+	d.validate(config)
 	if err := checker.Err(); err != nil {
 		return nil, err
 	}

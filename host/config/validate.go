@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/contracts/options"
 	"github.com/parley/parley/plugins/sdk"
@@ -117,6 +118,22 @@ func (d *document) builtin(l Launch) (name string, values map[string]any) {
 		d.Refuse(cmp.Or(at.options, at.entry), at.key+".options", "%v", err)
 	}
 	return name, l.Options
+}
+
+// checkBuiltinOptions adds the mistakes in plugins' options to those of a document that cannot be decoded.
+func (d *document) checkBuiltinOptions() {
+	for _, kind := range []string{contracts.KindSensor, contracts.KindClassifier} {
+		list := d.child(d.root, kind+"s")
+		if list == nil || list.Kind != yaml.SequenceNode {
+			continue
+		}
+		for i := range min(len(list.Content), MaxPlugins) {
+			at := d.originOf(kind+"s", i)
+			if plugin := d.child(at.entry, "plugin"); plugin != nil && plugin.Kind == yaml.ScalarNode {
+				d.builtin(Launch{Kind: kind, Plugin: plugin.Value, origin: at})
+			}
+		}
+	}
 }
 
 func (d *document) namesOf(kind string) []string {

@@ -126,7 +126,9 @@ class Cases:
 class Dataset(Cases):
     """Labelled cases to train on."""
 
-    def __init__(self, layout: Layout, examples: Sequence[Example], seed: int, progress: Callable[[float], None]) -> None:
+    def __init__(
+        self, layout: Layout, examples: Sequence[Example], seed: int, progress: Callable[[float], None]
+    ) -> None:
         super().__init__(layout, [example.case for example in examples])
         self.labels: NDArray[np.int64] = np.array([example.label for example in examples], np.int64)
         """Indexes into schema.classes. Some classes may have no example."""

@@ -17,7 +17,14 @@ from numpy.typing import ArrayLike
 from parley.cases import FLOAT, Cases, Dataset, Floats, Layout
 from parley.plugin import PART, Outbox, Plugin, Service, handler, reporting
 from parley.v1.case_pb2 import Case, Prediction, Schema
-from parley.v1.plugin_pb2 import ClassifyRequest, ClassifyResponse, LoadRequest, LoadResponse, TrainRequest, TrainResponse
+from parley.v1.plugin_pb2 import (
+    ClassifyRequest,
+    ClassifyResponse,
+    LoadRequest,
+    LoadResponse,
+    TrainRequest,
+    TrainResponse,
+)
 
 MODEL_VERSION = 1
 

@@ -29,7 +29,9 @@ _SCALARS: dict[object, str] = {
 _SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 
 
-def option(default: Any = dataclasses.MISSING, *, doc: str = "", min: float | None = None, max: float | None = None) -> Any:
+def option(
+    default: Any = dataclasses.MISSING, *, doc: str = "", min: float | None = None, max: float | None = None
+) -> Any:
     """Declare a field with help and bounds. With no default it is required. A duration's bounds are in seconds."""
     metadata = {"doc": doc, "min": min, "max": max}
     if isinstance(default, list | dict):

@@ -6,6 +6,7 @@ import logging
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from queue import Full, Queue
 from threading import Event, Thread
@@ -36,21 +37,25 @@ M = TypeVar("M")
 
 @contextmanager
 def reporting(context: grpc.ServicerContext) -> Iterator[None]:
-    """Log an exception's traceback, and give the host its cause and where it was raised."""
+    """Give the host an exception's cause and the plugin's line, and log the traceback without the SDK's frames."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        logging.getLogger("parley").error("%s", traceback.format_exc())
-        cause = f"{_place(error)}{type(error).__name__}: {error}"
+        home = Path(__file__).parent
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).parent != home]
+        cause = str(error)
+        if frames:
+            # The first frame is in the plugin's own file. The last may be deep in a library.
+            own = [frame for frame in frames if frame.filename == frames[0].filename][-1]
+            cause = f"{Path(own.filename).name}:{own.lineno}: {type(error).__name__}: {error}"
+            _log_once(f"{cause}\n{''.join(traceback.format_list(frames))}")
         context.abort(grpc.StatusCode.UNKNOWN, cause[:MAX_CAUSE])
 
 
-def _place(error: BaseException) -> str:
-    """The last line reached in the plugin's own file, which is the first that the SDK called."""
-    frames = traceback.extract_tb(error.__traceback__)
-    outside = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
-    own = [frame for frame in outside if frame.filename == outside[0].filename]
-    return f"{Path(own[-1].filename).name}:{own[-1].lineno}: " if own else ""
+@lru_cache(maxsize=16)
+def _log_once(report: str) -> None:
+    """One mistake would otherwise be logged for every window."""
+    logging.getLogger("parley").error("%s", report)
 
 
 class Service(Generic[P]):
