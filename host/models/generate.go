@@ -1,0 +1,3 @@
+package models
+
+//go:generate sh generate.sh

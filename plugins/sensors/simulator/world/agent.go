@@ -1,0 +1,155 @@
+package world
+
+import (
+	"strings"
+
+	"github.com/parley/parley/contracts"
+)
+
+// mind plays an agent: it thinks, speaks, stops and goes on as it is told.
+type mind struct {
+	*actor
+	world    *World
+	thinking bool
+	// thoughts counts the replies begun; only the latest is spoken.
+	thoughts int
+	// readyAt is when the reply that a prepare began is ready; 0 if there is none.
+	readyAt moment
+	// unsaid is the rest of the speech that it last yielded.
+	unsaid *turn
+}
+
+// outputDelay is the time from an agent's choice to the change in its sound.
+const outputDelay = 100 * ms
+
+func (m *mind) obey(action string) {
+	w := m.world
+	switch action {
+	case contracts.ActionPrepare:
+		m.readyAt = w.now + w.options.Think
+	case contracts.ActionTake:
+		m.take()
+	case contracts.ActionCancel, contracts.ActionWait:
+		m.readyAt = 0
+		m.thoughts++
+		m.setThinking(false)
+	case contracts.ActionYield:
+		speech := m.turn
+		w.after(outputDelay, func() { m.stop(speech) })
+	case contracts.ActionResume:
+		w.after(outputDelay, m.resume)
+	}
+}
+
+func (m *mind) take() {
+	w := m.world
+	if m.turn != nil || m.thinking {
+		return
+	}
+	ready := w.now + w.options.Think
+	if m.readyAt > 0 {
+		ready = m.readyAt
+	}
+	m.setThinking(true)
+	thought := m.thoughts
+	w.at(max(ready, w.now+outputDelay), func() {
+		if thought == m.thoughts {
+			m.speak()
+		}
+	})
+}
+
+func (m *mind) setThinking(thinking bool) {
+	if m.thinking != thinking && m.world.options.Driven {
+		m.world.emit(&contracts.Observation{Agent: &contracts.AgentState{Id: m.id, Thinking: &thinking}})
+	}
+	m.thinking = thinking
+}
+
+func (m *mind) speak() {
+	c := m.conversation
+	m.readyAt, m.unsaid = 0, nil
+	m.thoughts++
+	if reply, _ := c.nextTurn(m.world.scenario.replies, c.heard, m.actor); reply != nil && m.turn == nil {
+		c.lead(reply)
+	}
+	m.setThinking(false)
+}
+
+func (m *mind) stop(speech *turn) {
+	if speech == nil || m.turn != speech {
+		return
+	}
+	var rest []string
+	for _, s := range speech.stretches {
+		for _, word := range s.words {
+			if word.end > m.world.now {
+				rest = append(rest, word.text)
+			}
+		}
+	}
+	m.world.breakOff(speech)
+	if len(rest) > 0 {
+		m.unsaid = &turn{by: m.actor, to: speech.to, act: speech.act, kind: KindTurn, text: strings.Join(rest, " "), asks: speech.asks}
+	}
+}
+
+func (m *mind) resume() {
+	if rest := m.unsaid; rest != nil && m.turn == nil {
+		m.unsaid = nil
+		m.conversation.lead(rest)
+	}
+}
+
+// operate plays an agent that nobody drives, once a person's stretch has ended.
+// Like a real operator it misses some turns and takes some that are not its own, so that models see both.
+func (m *mind) operate(s *stretch) {
+	w, t := m.world, s.turn
+	chance, delay := 0.05, w.luck.span(0.5, 1.2)
+	switch {
+	case s.unfinished:
+		chance = 0.02
+	case t.to == m.actor:
+		chance, delay = 0.94, w.luck.span(0.25, 1.3)
+	case t.to == nil:
+		chance = 0.4 / float64(len(m.conversation.agents))
+	}
+	if w.scenario.peers {
+		delay = max(50*ms, promptly.gap(w.luck))
+	}
+	if !w.luck.happens(chance) {
+		return
+	}
+	var try func()
+	try = func() {
+		switch c := m.conversation; {
+		case c.last != t:
+		case c.quiet() || s.unfinished && t.by.sounding == nil:
+			m.speak()
+		case t.to == m.actor:
+			w.after(400*ms, try)
+		}
+	}
+	w.after(delay, try)
+}
+
+// overhear lets an agent that nobody drives stop for most turns that are addressed to it.
+func (m *mind) overhear(t *turn) {
+	if speech := m.turn; speech != nil && t.to == m.actor && m.world.luck.happens(0.8) {
+		m.world.after(m.world.luck.span(0.4, 1), func() { m.stop(speech) })
+	}
+}
+
+// report is what an agent says of itself as it starts or stops speaking.
+func (w *World) report(t *turn, speaking bool) {
+	state := &contracts.AgentState{Id: t.by.id, Speaking: &speaking}
+	if !w.sensing.terseAgent && speaking != w.sensing.agentTellsLast {
+		state.Text, state.Prompt = t.text, new(t.asks)
+		for _, person := range t.by.conversation.people {
+			if t.kind == KindTurn && (t.to == nil || t.to == person) {
+				state.To = append(state.To, person.id)
+			}
+		}
+	}
+	w.emit(&contracts.Observation{Agent: state})
+}

@@ -1,0 +1,84 @@
+package world
+
+import (
+	"strings"
+
+	"github.com/parley/parley/contracts"
+)
+
+// recogniser turns speech into words, late and partly wrong.
+type recogniser struct {
+	world *World
+	luck  chance
+}
+
+func newRecogniser(w *World) *recogniser {
+	return &recogniser{w, newChance(w.options.Seed, "recogniser")}
+}
+
+// follow gives a stretch's words one by one, if this recogniser does so.
+func (r *recogniser) follow(s *stretch) {
+	if !r.world.sensing.wordByWord || r.world.sensing.typed {
+		return
+	}
+	for _, spoken := range s.words {
+		r.world.at(spoken.end, func() {
+			if spoken.end <= s.end {
+				r.transcribe(s, []word{spoken}, "")
+			}
+		})
+	}
+}
+
+// finish gives what is left to say of a stretch that has ended.
+func (r *recogniser) finish(s *stretch) {
+	w := r.world
+	mark := "."
+	if s.turn.asks && !s.unfinished && r.luck.happens(0.85) {
+		mark = "?"
+	} else if s.unfinished && r.luck.happens(0.5) {
+		mark = ""
+	}
+	switch {
+	case w.sensing.typed:
+		if _, heard := w.channel(s); heard && w.sensing.words {
+			text := s.turn.text + strings.TrimSuffix(mark, ".")
+			w.emit(&contracts.Observation{Words: &contracts.Words{Person: s.turn.by.id, Text: text, Typed: true}})
+		}
+	case s.turn.kind == kindNoise && len(s.words) == 0:
+		if r.luck.happens(w.sensing.wordErrors) {
+			r.transcribe(s, []word{{pick(r.luck, vocabulary), s.start, s.end}}, "")
+		}
+	case w.sensing.wordByWord || len(s.words) == 0:
+	case w.sensing.punctuated:
+		r.transcribe(s, s.words, mark)
+	default:
+		r.transcribe(s, s.words, "")
+	}
+}
+
+func (r *recogniser) transcribe(s *stretch, spoken []word, mark string) {
+	w := r.world
+	channel, heard := w.channel(s)
+	if !heard || !w.sensing.words {
+		return
+	}
+	var texts []string
+	confidence := 0.0
+	for _, word := range spoken {
+		if !r.luck.happens(w.sensing.wordErrors) {
+			texts, confidence = append(texts, word.text), confidence+0.85
+		} else if confidence += 0.55; r.luck.happens(0.75) {
+			texts = append(texts, pick(r.luck, vocabulary))
+		}
+	}
+	if len(texts) == 0 {
+		return
+	}
+	words := &contracts.Words{Person: channel, Start: new(spoken[0].start.Seconds()), Text: strings.Join(texts, " ") + mark, Final: new(true)}
+	if !w.sensing.unscored {
+		words.Confidence = rounded(clamp01(r.luck.normal(confidence/float64(len(spoken)), 0.12)), 100)
+	}
+	end := spoken[len(spoken)-1].end
+	w.at(end+w.sensing.wordLag, func() { w.emitLate(end, &contracts.Observation{Words: words}) })
+}

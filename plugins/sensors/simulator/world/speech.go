@@ -1,0 +1,188 @@
+package world
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/contracts"
+)
+
+// kindNoise is sound that is nobody's part in the conversation.
+const kindNoise = "noise"
+
+// pauseShare is the share of turns with a pause of 200 to 800 ms inside.
+const pauseShare = 0.4
+
+// turn is what one actor sets out to say.
+type turn struct {
+	// to is nil for the group.
+	by, to    *actor
+	act, kind string
+	// text has commas between its clauses.
+	text string
+	asks bool
+	// leads is true if the conversation goes on from this turn.
+	leads bool
+	// insistent turns are louder. repeats counts how often it has been said in vain.
+	insistent bool
+	repeats   int
+	stretches []*stretch
+}
+
+// stretch is sound without a pause in it.
+type stretch struct {
+	turn       *turn
+	start, end moment
+	words      []word
+	unfinished bool
+	// afterClause is true if it ends where a sentence could have.
+	afterClause bool
+	tune        tune
+}
+
+type word struct {
+	text       string
+	start, end moment
+}
+
+func (t *turn) setText(text string) {
+	t.asks = t.asks || strings.Contains(text, "?")
+	t.text = strings.ReplaceAll(text, "?", "")
+}
+
+func (t *turn) end() moment { return t.stretches[len(t.stretches)-1].end }
+
+func (t *turn) toAgent() bool { return t.to != nil && t.to.isAgent }
+
+func (s *stretch) truth() Stretch {
+	addressee := contracts.Group
+	if s.turn.to != nil {
+		addressee = s.turn.to.id
+	}
+	return Stretch{s.start, s.end, s.turn.by.id, addressee, s.turn.kind, s.unfinished}
+}
+
+// utter starts a turn now.
+func (w *World) utter(t *turn) {
+	w.timeWords(t)
+	t.by.turn = t
+	for _, s := range t.stretches {
+		s.tune = newTune(w.luck, s)
+		w.at(s.start, func() {
+			if t.by.turn == t {
+				w.startSound(s)
+			}
+		})
+		w.at(s.end, func() {
+			if t.by.sounding == s {
+				w.stopSound(s)
+			}
+		})
+	}
+	if c := t.by.conversation; c != nil && t.kind == KindTurn {
+		c.watch(t)
+		for _, agent := range c.agents {
+			if !w.options.Driven && !t.by.isAgent {
+				agent.mind.overhear(t)
+			}
+		}
+	}
+}
+
+// timeWords lays a turn's words out from now on, with its pauses.
+func (w *World) timeWords(t *turn) {
+	tokens := strings.Fields(t.text)
+	mayPause := t.kind == KindTurn && !t.by.isAgent && !w.sensing.typed
+	hesitation := -1
+	if mayPause && w.luck.happens(pauseShare) {
+		tokens, hesitation = w.hesitate(tokens)
+	}
+	now := w.now
+	s := &stretch{turn: t, start: now}
+	for i, token := range tokens {
+		text, afterClause := strings.CutSuffix(token, ",")
+		last := i == len(tokens)-1
+		var pause moment
+		if i == hesitation {
+			pause = w.luck.span(0.2, 0.8)
+		} else if mayPause && afterClause && !last && w.scenario.longPauses && w.luck.happens(0.4) {
+			pause = seconds(min(0.15+w.luck.logNormal(0.4, 0.7), 1.8))
+		}
+		length := (0.07 + 0.045*float64(len(text))) * w.luck.logNormal(t.by.voice.slowness, 0.2)
+		if last || pause > 0 {
+			length += 0.08 // speech slows before any silence
+		}
+		s.end = now + seconds(length)
+		s.words = append(s.words, word{text, now, s.end})
+		now = s.end + pause
+		if last || pause > 0 {
+			s.unfinished, s.afterClause = !last, afterClause
+			t.stretches = append(t.stretches, s)
+			s = &stretch{turn: t, start: now}
+		}
+	}
+}
+
+// hesitate picks the word that a pause follows: the end of a clause, a filler that it puts in, or any word.
+func (w *World) hesitate(tokens []string) ([]string, int) {
+	clause := slices.IndexFunc(tokens[:len(tokens)-1], func(token string) bool { return strings.HasSuffix(token, ",") })
+	if clause >= 0 && w.luck.happens(0.5) {
+		return tokens, clause
+	}
+	if len(tokens) == 1 || w.luck.happens(0.3) {
+		i := w.luck.IntN(len(tokens))
+		return slices.Insert(tokens, i, pick(w.luck, phrasebook["filler"])), i
+	}
+	return tokens, w.luck.IntN(len(tokens) - 1)
+}
+
+func (w *World) startSound(s *stretch) {
+	s.turn.by.sounding = s
+	if s.turn.by.mind != nil {
+		w.report(s.turn, true)
+	}
+	w.microphone.hear(s)
+	w.recogniser.follow(s)
+}
+
+func (w *World) stopSound(s *stretch) {
+	t, by := s.turn, s.turn.by
+	by.sounding = nil
+	if !s.unfinished {
+		by.turn = nil
+	}
+	w.microphone.lose(s)
+	w.recogniser.finish(s)
+	c := by.conversation
+	if by.mind != nil {
+		w.report(t, false)
+	} else if t.kind != kindNoise {
+		w.truth = append(w.truth, s.truth())
+		w.maybeNoise()
+	}
+	if c == nil || t.kind != KindTurn {
+		return
+	}
+	c.quietSince = w.now
+	for _, agent := range c.agents {
+		if !w.options.Driven && !by.isAgent && t.leads {
+			agent.mind.operate(s)
+		}
+	}
+}
+
+// breakOff ends a turn before its time.
+func (w *World) breakOff(t *turn) {
+	if t.by.turn != t {
+		return
+	}
+	if s := t.by.sounding; s != nil {
+		s.end, s.unfinished = w.now, true
+		s.words = slices.DeleteFunc(s.words, func(word word) bool { return word.end > w.now })
+		w.stopSound(s)
+	}
+	t.by.turn = nil
+	if c := t.by.conversation; c.last == t {
+		c.dropPlan()
+	}
+}
