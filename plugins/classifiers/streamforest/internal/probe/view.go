@@ -1,0 +1,169 @@
+package probe
+
+import (
+	"math"
+	"math/bits"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+
+	"github.com/parley/parley/contracts"
+)
+
+// Filter is what a view does to its mix of streams.
+type Filter uint8
+
+// Models store these numbers: add new ones at the end.
+const (
+	Plain Filter = iota
+	// Change is the difference from the frame before.
+	Change
+	// Spectrum is the magnitude at each frequency, lowest first.
+	Spectrum
+	// Kernel is a convolution with nine dilated taps, three of them 2 and the others -1.
+	Kernel
+	filters
+)
+
+const (
+	maxTerms   = 4
+	kernelTaps = 9
+)
+
+// View is a series made of one or several streams of equal length. Its fields are stored in models as they are.
+type View struct {
+	Terms   uint8
+	Streams [maxTerms]uint32
+	Weights [maxTerms]float32
+	// Product multiplies the terms, which are otherwise added.
+	Product  bool
+	Filter   Filter
+	Dilation uint32
+	// Peaks has a bit for each tap of a kernel that is 2.
+	Peaks uint16
+}
+
+// Raw is the view of one stream as it is.
+func Raw(stream int) View {
+	return View{Terms: 1, Streams: [maxTerms]uint32{uint32(stream)}, Weights: [maxTerms]float32{1}}
+}
+
+func (v *View) fits(streams []*contracts.Stream) bool {
+	if v.Terms < 1 || v.Terms > maxTerms || v.Filter >= filters {
+		return false
+	}
+	for _, s := range v.Streams[:v.Terms] {
+		if int(s) >= len(streams) || streams[s].Frames == 0 || streams[s].Frames != streams[v.Streams[0]].Frames {
+			return false
+		}
+	}
+	return v.Filter != Kernel || v.Dilation <= streams[v.Streams[0]].Frames && v.Peaks < 1<<kernelTaps && bits.OnesCount16(v.Peaks) == 3
+}
+
+// series is a view of one case, with the frame at which its utterance starts.
+type series struct {
+	values []float32
+	start  int
+}
+
+// render computes a view, in buffer unless the case already holds it.
+func (r *Reader) render(v *View, c *contracts.Case, buffer []float32) series {
+	x := r.stream(c, v.Streams[0])
+	out := buffer[:len(x)]
+	if v.Terms > 1 {
+		r.mix(v, c, out)
+		x = out
+	}
+	start := r.start(c, v.Streams[0], x)
+	switch v.Filter {
+	case Plain:
+		return series{x, start}
+	case Change:
+		before := unknown
+		for i, now := range x {
+			out[i], before = now-before, now
+		}
+	case Spectrum:
+		return series{values: r.spectrum(x, out)}
+	default:
+		r.convolve(v, x, out)
+	}
+	return series{out, start}
+}
+
+func (r *Reader) mix(v *View, c *contracts.Case, out []float32) {
+	for term, stream := range v.Streams[:v.Terms] {
+		x, weight := r.stream(c, stream)[:len(out)], v.Weights[term]
+		switch {
+		case term == 0:
+			for i := range out {
+				out[i] = weight * x[i]
+			}
+		case v.Product:
+			for i := range out {
+				out[i] *= x[i]
+			}
+		default:
+			for i := range out {
+				out[i] += weight * x[i]
+			}
+		}
+	}
+}
+
+// convolve reads unknown frames, and those past the ends, as 0. Its result is unknown where x is.
+func (r *Reader) convolve(v *View, x, out []float32) {
+	step, n := int(v.Dilation), len(x)
+	reach := kernelTaps / 2 * step
+	padded := r.padded[:n+2*reach]
+	clear(padded)
+	for i, value := range x {
+		if value == value {
+			padded[reach+i] = value
+		}
+	}
+	var taps [kernelTaps][]float32
+	peak, trough := 0, 3
+	for tap := range kernelTaps {
+		slot := &trough
+		if v.Peaks>>tap&1 == 1 {
+			slot = &peak
+		}
+		taps[*slot] = padded[tap*step:]
+		*slot++
+	}
+	a, b, c, d, e, f, g, h, j := taps[0][:n], taps[1][:n], taps[2][:n], taps[3][:n], taps[4][:n], taps[5][:n], taps[6][:n], taps[7][:n], taps[8][:n]
+	out = out[:n]
+	for i, value := range x {
+		out[i] = 2*(a[i]+b[i]+c[i]) - (d[i] + e[i] + f[i]) - (g[i] + h[i] + j[i]) + (value - value)
+	}
+}
+
+// transform is a Fourier transform of one length, with its buffers.
+type transform struct {
+	fft     *fourier.FFT
+	samples []float64
+	bins    []complex128
+}
+
+// spectrum removes the mean, and reads unknown frames as the mean.
+func (r *Reader) spectrum(x, out []float32) []float32 {
+	t := r.transforms[len(x)]
+	if t == nil {
+		t = &transform{fourier.NewFFT(len(x)), make([]float64, len(x)), make([]complex128, len(x)/2+1)}
+		r.transforms[len(x)] = t
+	}
+	centre := mean(x)
+	if centre != centre {
+		return nil
+	}
+	for i, v := range x {
+		t.samples[i] = 0
+		if v == v {
+			t.samples[i] = float64(v - centre)
+		}
+	}
+	for i, bin := range t.fft.Coefficients(t.bins, t.samples)[1:] {
+		out[i] = float32(math.Sqrt(real(bin)*real(bin) + imag(bin)*imag(bin)))
+	}
+	return out[:len(x)/2]
+}
