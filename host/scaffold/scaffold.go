@@ -60,7 +60,7 @@ func (p Plugin) Command() string {
 func (p Plugin) Steps() []string {
 	var steps []string
 	if p.Language == Go {
-		steps = append(steps, "go build -o "+p.Name)
+		steps = append(steps, "go build")
 	}
 	steps = append(steps, "parley plugins test -c parley.yaml "+p.Name)
 	if p.Kind == contracts.KindSensor {

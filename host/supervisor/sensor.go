@@ -16,8 +16,8 @@ import (
 const (
 	// InputQueue is how many inputs wait for a sensor that is behind.
 	InputQueue = 1024
-	// A sensor that failed counts as well again once it observes something, or has run for this long.
-	settled = time.Second
+	// A sensor counts as well once it observes something, or has run for this long on top of its back-off.
+	settled = 250 * time.Millisecond
 )
 
 // Sensor is a supervised sensor. It is safe for concurrent use.
@@ -90,7 +90,7 @@ func (s *Sensor) run() {
 		running, err := s.await(s.life)
 		began := time.Now()
 		if err == nil {
-			err = s.sense(running)
+			err = s.sense(running, settled+pause.last)
 		}
 		switch {
 		case s.life.Err() != nil:
@@ -117,7 +117,7 @@ func (s *Sensor) run() {
 }
 
 // sense runs the sensor once. It returns nil when the sensor's input is used up.
-func (s *Sensor) sense(running *instance) error {
+func (s *Sensor) sense(running *instance, settling time.Duration) error {
 	var sender sync.WaitGroup
 	defer sender.Wait()
 	ctx, cancel := context.WithCancel(s.life)
@@ -127,15 +127,13 @@ func (s *Sensor) sense(running *instance) error {
 		return running.explain(err)
 	}
 	sender.Go(func() { s.forward(ctx, stream) })
-	well := time.AfterFunc(settled, s.health.sensing)
+	well := time.AfterFunc(settling, s.health.sensing)
 	for {
 		output, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			well.Stop()
-			return nil
-		}
 		if err != nil {
-			well.Stop()
+			if well.Stop(); errors.Is(err, io.EOF) {
+				return nil
+			}
 			return running.explain(err)
 		}
 		if len(output.Observations) > 0 && well.Stop() {
