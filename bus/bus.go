@@ -27,11 +27,15 @@ type channel struct {
 // Within a process a message carries its value in its context, which spares encoding it.
 type valueKey struct{}
 
+func (b *Bus) channel(topic string) *channel {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.channels[topic]
+}
+
 // publishHere returns once every subscriber in this process has the value, and says whether there was one.
 func (b *Bus) publishHere(topic string, value any) bool {
-	b.mu.RLock()
-	found := b.channels[topic]
-	b.mu.RUnlock()
+	found := b.channel(topic)
 	if found == nil {
 		return false
 	}

@@ -126,3 +126,10 @@ func (s *Spool) Close() {
 	s.closed, s.memory = true, nil
 	s.discardFile()
 }
+
+// Empty says whether Take would have to wait.
+func (s *Spool) Empty() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.memory) == 0 && s.written == 0
+}

@@ -24,6 +24,7 @@ const (
 	// oneTaker gets it: in this process if there is one, else one of a NATS queue group.
 	oneTaker
 	thisProcess
+	otherProcesses
 )
 
 // Observations carries a room's observations, in its frame and on its clock, to its engine.
@@ -53,12 +54,12 @@ func (b *Bus) Events(room string) Topic[*contracts.Event] {
 
 // Reports carries the health of sensors and workers to the engines in other processes.
 func (b *Bus) Reports() Topic[*contracts.Status] {
-	return Topic[*contracts.Status]{b, "reports", everyone}
+	return Topic[*contracts.Status]{b, "reports", otherProcesses}
 }
 
 // Replies carries an engine's answer to a report, which tells a room's sensors its time.
 func (b *Bus) Replies(room string) Topic[*contracts.Status] {
-	return Topic[*contracts.Status]{b, "replies." + room, everyone}
+	return Topic[*contracts.Status]{b, "replies." + room, otherProcesses}
 }
 
 // Private is the same topic, kept within this process.
@@ -70,8 +71,8 @@ func (t Topic[T]) Private() Topic[T] {
 // Publish returns once the subscribers in this process have the message.
 // It fails when the message is for another process and NATS cannot be reached.
 func (t Topic[T]) Publish(value T) error {
-	taken := t.bus.publishHere(t.name, value)
-	if t.bus.remote == nil || t.reach == thisProcess || (t.reach == oneTaker && taken) {
+	taken := t.reach != otherProcesses && t.bus.publishHere(t.name, value)
+	if !t.Shared() || (t.reach == oneTaker && taken) {
 		return nil
 	}
 	payload, err := proto.Marshal(value)
@@ -86,7 +87,7 @@ func (t Topic[T]) Publish(value T) error {
 // It may be called from two goroutines at once.
 func (t Topic[T]) Subscribe(handle func(T)) (stop func(), err error) {
 	stopHere, err := t.bus.subscribeHere(t.name, func(value any) { handle(value.(T)) })
-	if err != nil || t.bus.remote == nil || t.reach == thisProcess {
+	if err != nil || !t.Shared() {
 		return stopHere, err
 	}
 	stopRemote, err := t.bus.remote.subscribe(subjectRoot+t.name, t.reach == oneTaker, func(payload []byte) error {
@@ -104,3 +105,9 @@ func (t Topic[T]) Subscribe(handle func(T)) (stop func(), err error) {
 	}
 	return func() { stopRemote(); stopHere() }, nil
 }
+
+// Shared says whether the topic reaches other processes.
+func (t Topic[T]) Shared() bool { return t.bus.remote != nil && t.reach != thisProcess }
+
+// Wanted says whether a message could reach anyone, for a publisher that would rather not make it.
+func (t Topic[T]) Wanted() bool { return t.Shared() || t.bus.channel(t.name) != nil }

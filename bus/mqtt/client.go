@@ -42,7 +42,7 @@ type Options struct {
 	// Filters are subscribed to at QoS 0, which a broker passes on without queueing.
 	Filters []string
 	// OnMessage must not block for long. The payload is its own to keep.
-	OnMessage func(topic string, payload []byte, retained bool)
+	OnMessage func(topic string, payload []byte)
 	// OnOversize hears of each message over MaxMessage, which is skipped without being held in memory.
 	OnOversize func(topic string, size int)
 }
@@ -153,7 +153,7 @@ func (c *Client) open() (*session, error) {
 		SetUsername(c.broker.Username).SetPassword(c.broker.Password).SetAutoReconnect(false).
 		SetKeepAlive(answerTimeout).SetPingTimeout(answerTimeout).SetConnectTimeout(answerTimeout).SetWriteTimeout(answerTimeout).
 		SetConnectionLostHandler(func(_ paho.Client, err error) { s.lost <- err }).
-		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) { c.options.OnMessage(m.Topic(), m.Payload(), m.Retained()) }).
+		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) { c.options.OnMessage(m.Topic(), m.Payload()) }).
 		SetCustomOpenConnectionFn(func(address *url.URL, _ paho.ClientOptions) (net.Conn, error) {
 			conn, err := dial(s.ctx, address, c.broker.TLS)
 			if err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -20,7 +19,17 @@ type Network struct {
 	Metrics   Endpoint `option:"metrics" doc:"Serves /metrics for Prometheus, and /healthz."`
 	Record    Record   `option:"record" doc:"Keeps what the engine was given, for replay and training."`
 	Rooms     Rooms    `option:"rooms" doc:"Further rooms, made when their first observation comes."`
+	Log       Log      `option:"log" doc:"What a live host writes to standard error."`
 }
+
+// Log says how a live host logs.
+type Log struct {
+	Format string `option:"format" default:"text" choices:"text,json" doc:"Lines for people, or one JSON object a line."`
+	Level  string `option:"level" default:"info" choices:"debug,info,warn,error" doc:"The least that is logged."`
+}
+
+// DefaultBroker is the embedded broker's address where the config gives none.
+const DefaultBroker = "127.0.0.1:1883"
 
 // MQTT is the broker that events go to.
 type MQTT struct {
@@ -84,11 +93,9 @@ func (r Rooms) Serves(room string) bool {
 
 // Access is a login and TLS, for a listener to demand or a client to present.
 type Access struct {
-	Username     string `option:"username" doc:"The login name. parley, where only a password is given."`
-	Password     string `option:"password,secret" doc:"The password itself. Prefer password_env or password_file."`
-	PasswordEnv  string `option:"password_env" doc:"The environment variable that holds the password."`
-	PasswordFile string `option:"password_file,path" doc:"The file that holds the password."`
-	TLS          TLS    `option:"tls" doc:"Certificates, as PEM files."`
+	Username string `option:"username" doc:"The login name. parley, where only a password is given."`
+	Password string `option:"password,secret" doc:"The password, best as {env: NAME} or {file: PATH}."`
+	TLS      TLS    `option:"tls" doc:"Certificates, as PEM files."`
 }
 
 // TLS names certificate files.
@@ -98,27 +105,12 @@ type TLS struct {
 	CA   string `option:"ca,path" doc:"For a url: the authority that signed the server's certificate. Left out: the system's."`
 }
 
-// Login reads the name and password. Both are empty where none is configured.
-func (a Access) Login() (username, password string, err error) {
-	password = a.Password
-	switch {
-	case a.PasswordEnv != "":
-		if password = os.Getenv(a.PasswordEnv); password == "" {
-			return "", "", fmt.Errorf("password_env: the variable %s is not set", a.PasswordEnv)
-		}
-	case a.PasswordFile != "":
-		content, err := os.ReadFile(a.PasswordFile)
-		if err != nil {
-			return "", "", fmt.Errorf("password_file: %w", err)
-		}
-		if password = strings.TrimRight(string(content), "\r\n"); password == "" {
-			return "", "", fmt.Errorf("password_file: %s is empty", a.PasswordFile)
-		}
+// Login gives the name and the password. Both are empty where none is configured.
+func (a Access) Login() (username, password string) {
+	if a.Username == "" && a.Password != "" {
+		return "parley", a.Password
 	}
-	if a.Username == "" && password != "" {
-		return "parley", password, nil
-	}
-	return a.Username, password, nil
+	return a.Username, a.Password
 }
 
 // Load reads the certificates into a config that suits either side. It is nil where none is named.

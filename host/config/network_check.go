@@ -91,7 +91,7 @@ func checkURL(section, address string, schemes ...string) error {
 		return fmt.Errorf("%s.url: must be like %s://host:port, with a scheme among %s", section, schemes[0], strings.Join(schemes, ", "))
 	}
 	if parsed.User != nil {
-		return fmt.Errorf("%s.url: give the login as username and password_env or password_file, which are kept out of logs", section)
+		return fmt.Errorf("%s.url: give the login as username and password, which are kept out of logs", section)
 	}
 	return nil
 }
@@ -107,13 +107,11 @@ func checkListener(section, key, address string, access Access) error {
 	if access.TLS.CA != "" && access.TLS.Cert == "" {
 		return fmt.Errorf("%s.tls: a listener needs cert and key; ca is for its clients", section)
 	}
-	hasPassword := access.Password != "" || access.PasswordEnv != "" || access.PasswordFile != ""
-	if access.Username != "" && !hasPassword {
-		return fmt.Errorf("%s.username: needs password_env or password_file", section)
+	if access.Username != "" && access.Password == "" {
+		return fmt.Errorf("%s.username: needs a password", section)
 	}
-	if !IsLoopback(host) && !hasPassword {
-		return fmt.Errorf("%s.%s: %s can be reached from other machines, so it needs %s.password_env or %s.password_file",
-			section, key, address, section, section)
+	if !IsLoopback(host) && access.Password == "" {
+		return fmt.Errorf("%s.%s: %s can be reached from other machines, so it needs %s.password", section, key, address, section)
 	}
 	return nil
 }

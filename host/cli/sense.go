@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/host/config"
+	"github.com/parley/parley/host/live"
+)
+
+func init() {
+	register(func(a *app) *cobra.Command {
+		var clock string
+		command := &cobra.Command{
+			Use:   "sense",
+			Short: "Print the sensors' observations, in the room's frame, as JSON lines",
+			Long:  "Runs only the config's sensors. Files are read as fast as possible, and start at t 0.",
+			Args:  cobra.NoArgs,
+			RunE: func(command *cobra.Command, _ []string) error {
+				cfg, err := a.loadConfig()
+				if err != nil {
+					return err
+				}
+				switch {
+				case clock == config.ClockLive || clock == config.ClockStream:
+					cfg.Clock = clock
+				case clock != "":
+					return fmt.Errorf("--clock is live or stream, not %q", clock)
+				case live.ReadsOnlyFiles(cfg):
+					cfg.Clock = config.ClockStream
+				}
+				return printSensed(command, cfg)
+			},
+		}
+		command.Flags().StringVar(&clock, "clock", "", "live or stream (default: stream for files, or else the config's)")
+		return command
+	})
+}
+
+func printSensed(command *cobra.Command, cfg *config.Config) error {
+	ctx, stop := context.WithCancel(command.Context())
+	defer stop()
+	var line []byte
+	var unwritten error
+	err := live.Sense(ctx, cfg, func(_ string, o *contracts.Observation) {
+		if o.Audio == nil && unwritten == nil {
+			line = jsonl.Append(line[:0], o)
+			if _, unwritten = command.OutOrStdout().Write(line); unwritten != nil {
+				stop()
+			}
+		}
+	}, nil)
+	if err != nil {
+		return err
+	}
+	return unwritten
+}

@@ -1,0 +1,82 @@
+package live
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/parley/parley/host/config"
+)
+
+func (h *Host) serveHTTP() (err error) {
+	if h.config.Metrics.Listen != "" {
+		h.Metrics, err = h.serve("metrics", h.config.Metrics, h.metrics.handler())
+	}
+	if err == nil && h.config.Dashboard.Listen != "" && h.options.Dashboard != nil && h.rooms != nil {
+		h.Dashboard, err = h.serve("dashboard", h.config.Dashboard, h.options.Dashboard)
+	}
+	return err
+}
+
+// serve runs a handler until the host stops, and returns its URL.
+func (h *Host) serve(section string, endpoint config.Endpoint, handler http.Handler) (string, error) {
+	g, err := guard(section, endpoint.Access)
+	if err != nil {
+		return "", err
+	}
+	listener, err := net.Listen("tcp", endpoint.Listen)
+	if err != nil {
+		return "", fmt.Errorf("%s.listen: %w", section, err)
+	}
+	address := "http://" + fromHere(listener.Addr().String())
+	if g.TLS != nil {
+		listener, address = tls.NewListener(listener, g.TLS), "https://"+fromHere(listener.Addr().String())
+	}
+	if g.Password == "" {
+		handler = onlyByLoopbackName(handler)
+	} else {
+		handler = behindPassword(handler, g.Username, g.Password)
+	}
+	h.background(func(ctx context.Context) {
+		server := &http.Server{
+			Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+			BaseContext: func(net.Listener) context.Context { return ctx },
+			ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+		}
+		context.AfterFunc(ctx, func() { server.Close() })
+		_ = server.Serve(listener) // It ends only when closed.
+	})
+	slog.Info("serving the "+section, "address", address)
+	return address, nil
+}
+
+// onlyByLoopbackName keeps out a web page that has pointed a name of its own at this machine.
+func onlyByLoopbackName(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !config.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+			http.Error(w, "with no password set, only localhost and 127.0.0.1 are served", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func behindPassword(next http.Handler, username, password string) http.Handler {
+	wanted := sha256.Sum256([]byte(username + ":" + password))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name, secret, _ := r.BasicAuth()
+		if given := sha256.Sum256([]byte(name + ":" + secret)); subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+			w.Header().Set("WWW-Authenticate", `Basic realm="Parley", charset="UTF-8"`)
+			http.Error(w, "a password is needed", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,190 @@
+package live
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/live/feed"
+)
+
+const (
+	// Health is looked at this often. A status is published when it has changed, and otherwise each statusEvery.
+	reviewEvery = 250 * time.Millisecond
+	statusEvery = 5 * time.Second
+)
+
+func (h *Host) startReports() error {
+	if h.rooms != nil {
+		stop, err := h.bus.Reports().Subscribe(h.hearReport)
+		if err != nil {
+			return err
+		}
+		h.onStop(stop)
+	}
+	h.background(func(ctx context.Context) {
+		var logged []string
+		for ticks := time.Tick(reviewEvery); ctx.Err() == nil; {
+			logged = logChanges(logged, h.review())
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+			}
+		}
+	})
+	return nil
+}
+
+func (h *Host) hearReport(report *contracts.Status) {
+	if report.Room == "" {
+		h.peers.hearWorker(report)
+	} else if !h.streamClock() && h.rooms.find(report.Room) != nil {
+		h.peers.hearOutpost(report)
+		_ = h.bus.Replies(report.Room).Publish(&contracts.Status{Online: true, Room: report.Room, T: h.wall.Now().Seconds()}) // It asks again.
+	}
+}
+
+// review tells everyone who should know how the host is, and returns the host's own problems.
+func (h *Host) review() []string {
+	if h.bus.Joined() {
+		h.reportToPeers()
+	}
+	if h.rooms == nil {
+		return h.Statuses()[0].Problems
+	}
+	h.rooms.endIdle()
+	rooms, shared := h.rooms.list(), h.sharedStatus()
+	for _, r := range rooms {
+		status := h.roomStatus(r, shared)
+		if r == h.rooms.own {
+			for _, tap := range h.options.Taps {
+				tap.Status(status)
+			}
+		}
+		if time.Since(r.announcedAt) < statusEvery && sameNews(status, r.announced) {
+			continue
+		}
+		r.announced, r.announcedAt = status, time.Now()
+		r.outlet.Status(status)
+		if r != h.rooms.own {
+			for _, tap := range h.options.Taps {
+				tap.Status(status)
+			}
+		}
+	}
+	return rooms[0].announced.Problems
+}
+
+// reportToPeers ignores a failure, which the bus's own problem tells of.
+func (h *Host) reportToPeers() {
+	if h.outpost != nil {
+		_ = h.bus.Reports().Publish(h.outpost.status())
+	}
+	if c := h.classifiers; c != nil && c.panel != nil {
+		report := &contracts.Status{Online: true, Plugins: h.classifierHealth()}
+		for i, health := range report.Plugins {
+			health.Name = c.seats[i].Model
+		}
+		_ = h.bus.Reports().Publish(report)
+	}
+}
+
+func logChanges(before, now []string) []string {
+	for _, problem := range now {
+		if !slices.Contains(before, problem) {
+			slog.Warn("the host has a problem", "problem", problem)
+		}
+	}
+	if len(before) > 0 && len(now) == 0 {
+		slog.Info("the host's problems are over")
+	}
+	return now
+}
+
+// Statuses gives the status of each room, the host's own first. A host with no engine gives one, of itself.
+func (h *Host) Statuses() []*contracts.Status {
+	shared := h.sharedStatus()
+	if h.rooms == nil {
+		if h.outpost != nil {
+			proto.Merge(shared, h.outpost.status())
+		}
+		return []*contracts.Status{shared}
+	}
+	var all []*contracts.Status
+	for _, r := range h.rooms.list() {
+		all = append(all, h.roomStatus(r, shared))
+	}
+	return all
+}
+
+// sharedStatus is the part that is the same for every room.
+func (h *Host) sharedStatus() *contracts.Status {
+	status := &contracts.Status{Online: true, Contract: contracts.Version, T: h.wall.Now().Seconds(), Plugins: h.classifierHealth()}
+	addProblem(status, h.bus.Problem())
+	if c := h.classifiers; c != nil && c.panel != nil && c.panel.Problem() != "" {
+		status.Problems = append(status.Problems, c.panel.Problem())
+	}
+	return status
+}
+
+func (h *Host) roomStatus(r *hosted, shared *contracts.Status) *contracts.Status {
+	status := r.tally.Status()
+	if r.feed != nil {
+		addFeed(status, r.feed, h.inboundProblem())
+	}
+	h.peers.addOutposts(status)
+	if r == h.rooms.own {
+		addDropped(status, "bus_errors", h.bus.Errors())
+		for _, sensor := range h.rooms.elsewhere {
+			if !slices.ContainsFunc(status.Plugins, func(health *contracts.PluginHealth) bool { return health.Name == sensor.Name }) {
+				status.Plugins = append(status.Plugins, &contracts.PluginHealth{
+					Name: sensor.Name, Kind: contracts.KindSensor, State: contracts.StateDown, Problem: unheard,
+				})
+			}
+		}
+	}
+	status.T, status.Plugins, status.Problems = shared.T, append(status.Plugins, shared.Plugins...), slices.Clone(shared.Problems)
+	overflowed, expired := r.outlet.Lost()
+	addDropped(status, "outbox", overflowed)
+	addDropped(status, "expired", expired)
+	addProblem(status, r.outlet.Problem())
+	addProblem(status, r.unrecorded)
+	if r.recorder != nil {
+		addProblem(status, r.recorder.Problem())
+	}
+	if since(&r.rivalled) < peerSilence {
+		status.Problems = append(status.Problems, "another host on the bus serves this room too, and each gets only some of its observations")
+	}
+	return status
+}
+
+func addFeed(status *contracts.Status, running *feed.Feed, brokerProblem error) {
+	status.Plugins = running.Health(brokerProblem)
+	addDropped(status, "sensor_inputs", running.InputsDropped())
+}
+
+func addDropped(status *contracts.Status, cause string, count uint64) {
+	if count > 0 {
+		status.Dropped[cause] += float64(count)
+	}
+}
+
+func addProblem(status *contracts.Status, problem error) {
+	if problem != nil {
+		status.Problems = append(status.Problems, problem.Error())
+	}
+}
+
+// sameNews compares two statuses, apart from what changes all the time.
+func sameNews(a, b *contracts.Status) bool {
+	return a.BadObservations == b.BadObservations && maps.Equal(a.Dropped, b.Dropped) && slices.Equal(a.Problems, b.Problems) &&
+		slices.EqualFunc(a.Plugins, b.Plugins, func(p, q *contracts.PluginHealth) bool {
+			return p.Name == q.Name && p.State == q.State && p.Problem == q.Problem && p.Restarts == q.Restarts && p.Pid == q.Pid &&
+				(p.Missed > 0) == (q.Missed > 0)
+		})
+}
