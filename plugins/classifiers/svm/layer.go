@@ -9,8 +9,14 @@ import (
 	"github.com/parley/parley/plugins/classifiers/internal/simd"
 )
 
-// costs are tried in turn by the reduced solver, until one does no better than the last.
-var costs = []float64{0.1, 0.3, 1, 3, 10, 30}
+// costs are tried in turn by the reduced solver, until one does not do clearly better than the last.
+var costs = []float64{0.015, 0.04, 0.1, 0.3, 1, 3, 10, 30}
+
+// clearGain is the share of the held-out loss that a higher cost must save. Less is within the noise between groups.
+const clearGain = 0.02
+
+// reach sets the default gamma: two cases at the mean squared distance have a kernel value of exp(-2 × reach).
+const reach = 0.5
 
 // layer scores each class from a row of numbers.
 type layer struct {
@@ -45,9 +51,9 @@ type fitted struct {
 func (t *training) fitLayer(ctx context.Context, rows [][]float32, use func(point int) bool) (*fitted, error) {
 	encoder := points.NewEncoder(rows, t.labels.Weights, !t.likeLIBSVM(), use)
 	x := encoder.EncodeAll(rows)
-	gamma := 1 / float64(max(x.Cols, 1))
-	if t.likeLIBSVM() {
-		gamma = 1 / float64(max(encoder.Inputs(), 1))
+	gamma := 1 / float64(max(encoder.Inputs(), 1))
+	if !t.likeLIBSVM() {
+		gamma = reach / max(totalVariance(x), 1)
 	}
 	solve, candidates := t.newSolver(x, float32(cmp.Or(t.Gamma, gamma)))
 
@@ -57,7 +63,7 @@ func (t *training) fitLayer(ctx context.Context, rows [][]float32, use func(poin
 		if err != nil {
 			return nil, err
 		}
-		if i > 0 && next.loss > 0.999*best.loss {
+		if i > 0 && next.loss > (1-clearGain)*best.loss {
 			break
 		}
 		best, bestCost = next, candidates[i]
@@ -71,6 +77,16 @@ func (t *training) fitLayer(ctx context.Context, rows [][]float32, use func(poin
 		best.calibration = plainCalibration(whole.classes)
 	}
 	return best, nil
+}
+
+// totalVariance is half the mean squared distance between two rows.
+func totalVariance(x simd.Matrix) float64 {
+	mean, squares := make([]float32, x.Cols), 0.0
+	for i := range x.Rows {
+		simd.AddScaled(mean, 1/float32(x.Rows), x.Row(i))
+		squares += float64(simd.Dot(x.Row(i), x.Row(i)))
+	}
+	return squares/float64(x.Rows) - float64(simd.Dot(mean, mean))
 }
 
 // newSolver also gives the costs to choose from.

@@ -50,7 +50,7 @@ func (k *kernel) rows(x simd.Matrix) iter.Seq2[int, []float32] {
 type machine struct {
 	*kernel
 	classes int
-	// With duels there is a function for every two classes, in the order of pairs. Otherwise each class has one against the rest.
+	// With duels there is a function for every two classes, in the order of pairs. Otherwise each class has its own.
 	duels bool
 	// coefficients has a row for each function.
 	coefficients simd.Matrix

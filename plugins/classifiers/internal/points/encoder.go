@@ -10,7 +10,7 @@ import (
 )
 
 // reach is the most standard deviations that a scaled value lies from the mean.
-const reach = 3
+const reach = 2
 
 // Encoder makes a column of each point that varied in training, with its mean where it is unknown.
 // After those come flags for the points that were unknown in some cases but not all.
