@@ -22,17 +22,20 @@ type basis struct {
 	whitener simd.Matrix
 }
 
-func newBasis(x simd.Matrix, budget int, gamma float32, random *rand.Rand) *basis {
-	centres := x.Gather(random.Perm(x.Rows)[:min(budget, x.Rows)])
+// newCentres picks at most budget vectors to stand for the cases. Its kernel has no gamma yet.
+func newCentres(x simd.Matrix, budget int, seed uint64) kernel {
+	centres := x.Gather(rand.New(rand.NewPCG(seed, 1)).Perm(x.Rows)[:min(budget, x.Rows)])
 	for round := 0; round < clusterRounds && x.Rows > budget; round++ {
 		recentre(centres, x)
 	}
-	step := quantise(centres.Data)
-	b := &basis{kernel: newKernel(centres, step, gamma)}
-	gram := simd.NewResult(centres.Rows, centres.Rows)
-	b.fill(gram, centres)
-	b.whitener = inverseCholesky(gram)
-	return b
+	return *newKernel(centres, quantise(centres.Data), 0)
+}
+
+func newBasis(centres kernel, gamma float32) *basis {
+	centres.gamma = gamma
+	gram := simd.NewResult(centres.vectors.Rows, centres.vectors.Rows)
+	centres.fill(gram, centres.vectors)
+	return &basis{&centres, inverseCholesky(gram)}
 }
 
 // recentre moves each centre to the mean of itself and the cases nearest to it.

@@ -3,20 +3,23 @@ package svm
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	"github.com/parley/parley/plugins/classifiers/internal/folds"
 	"github.com/parley/parley/plugins/classifiers/internal/points"
 	"github.com/parley/parley/plugins/classifiers/internal/simd"
 )
 
-// costs are tried in turn by the reduced solver, until one does not do clearly better than the last.
-var costs = []float64{0.015, 0.04, 0.1, 0.3, 1, 3, 10, 30}
-
-// clearGain is the share of the held-out loss that a higher cost must save. Less is within the noise between groups.
-const clearGain = 0.02
-
-// reach sets the default gamma: two cases at the mean squared distance have a kernel value of exp(-2 × reach).
-const reach = 0.5
+// The reduced solver's search starts from the smoothest machine: the lowest cost, and the widest kernel.
+const (
+	// firstCost is for all the cases together.
+	firstCost, costRatio, costSteps = 130, 2.7, 8
+	// firstGamma is for cases whose points' variances sum to 1.
+	firstGamma, gammaRatio, gammaSteps = 0.5, 3, 4
+	// A less smooth one must save a standard error of the held-out loss, taken to be between these shares of it.
+	leastGain, mostGain = 0.005, 0.1
+)
 
 // layer scores each class from a row of numbers.
 type layer struct {
@@ -42,39 +45,69 @@ type training struct {
 // fitted is a layer, with what cross-validation found on the way.
 type fitted struct {
 	layer
+	solve solver
+	cost  float64
 	// byFold are the machines that each lack one fold.
 	byFold      []*machine
 	calibration calibration
-	loss        float64
+	// loss is the mean over held-out cases, and noise its standard error over the folds.
+	loss, noise float64
 }
 
-func (t *training) fitLayer(ctx context.Context, rows [][]float32, use func(point int) bool) (*fitted, error) {
+func (f *fitted) clearlyBeats(other *fitted) bool {
+	return other == nil || f.loss < other.loss-min(max(f.noise, leastGain*f.loss), mostGain*f.loss)
+}
+
+func (t *training) fitLayer(ctx context.Context, rows [][]float32, use func(point int) bool) (best *fitted, err error) {
 	encoder := points.NewEncoder(rows, t.labels.Weights, !t.likeLIBSVM(), use)
 	x := encoder.EncodeAll(rows)
-	gamma := 1 / float64(max(encoder.Inputs(), 1))
-	if !t.likeLIBSVM() {
-		gamma = reach / max(totalVariance(x), 1)
+	spread := max(totalVariance(x), 1)
+	if t.likeLIBSVM() {
+		spread = float64(max(encoder.Inputs(), 1))
 	}
-	solve, candidates := t.newSolver(x, float32(cmp.Or(t.Gamma, gamma)))
-
-	best, bestCost := &fitted{}, candidates[0]
-	for i := 0; i < len(candidates) && t.split.Count > 0; i++ {
-		next, err := t.crossValidate(ctx, solve, candidates[i], x)
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 && next.loss > (1-clearGain)*best.loss {
-			break
-		}
-		best, bestCost = next, candidates[i]
+	if t.Solver == "smo" || t.Solver == "auto" && (t.likeLIBSVM() || t.families != nil && x.Rows <= exactCases) {
+		best, err = t.crossValidate(ctx, t.exactSolver(x, float32(cmp.Or(t.Gamma, 1/spread))), cmp.Or(t.C, 1), x)
+	} else {
+		best, err = t.searchGamma(ctx, x, spread)
 	}
-	whole, err := solve(ctx, folds.None, bestCost)
 	if err != nil {
 		return nil, err
 	}
-	best.layer = layer{encoder, whole}
-	if t.split.Count == 0 {
-		best.calibration = plainCalibration(whole.classes)
+	best.encoder = encoder
+	best.machine, err = best.solve(ctx, folds.None, best.cost)
+	return best, err
+}
+
+func (t *training) searchGamma(ctx context.Context, x simd.Matrix, spread float64) (best *fitted, err error) {
+	centres := newCentres(x, t.Budget, t.seed)
+	for step, gamma := 0, cmp.Or(t.Gamma, firstGamma/spread); step < gammaSteps; step, gamma = step+1, gamma*gammaRatio {
+		next, err := t.searchCost(ctx, t.reducedSolver(x, newBasis(centres, float32(gamma))), x)
+		if err != nil || !next.clearlyBeats(best) {
+			return best, err
+		}
+		if best = next; t.Gamma > 0 || t.split.Count == 0 {
+			break
+		}
+	}
+	return best, nil
+}
+
+func (t *training) searchCost(ctx context.Context, solve solver, x simd.Matrix) (best *fitted, err error) {
+	if t.C > 0 || t.split.Count == 0 {
+		return t.crossValidate(ctx, solve, cmp.Or(t.C, 1), x)
+	}
+	mass, last := 0.0, math.Inf(1)
+	for _, weight := range t.labels.Weights {
+		mass += float64(weight)
+	}
+	for step, cost := 0, firstCost/mass; step < costSteps; step, cost = step+1, cost*costRatio {
+		next, err := t.crossValidate(ctx, solve, cost, x)
+		if err != nil || next.loss > (1-leastGain)*last {
+			return best, err
+		}
+		if last = next.loss; next.clearlyBeats(best) {
+			best = next
+		}
 	}
 	return best, nil
 }
@@ -89,21 +122,11 @@ func totalVariance(x simd.Matrix) float64 {
 	return squares/float64(x.Rows) - float64(simd.Dot(mean, mean))
 }
 
-// newSolver also gives the costs to choose from.
-func (t *training) newSolver(x simd.Matrix, gamma float32) (solver, []float64) {
-	exact := t.Solver == "smo" || t.Solver == "auto" && (t.likeLIBSVM() || t.families != nil && x.Rows <= exactCases)
-	only := []float64{cmp.Or(t.C, 1)}
-	switch {
-	case exact:
-		return t.exactSolver(x, gamma), only
-	case t.C > 0 || t.split.Count == 0:
-		return t.reducedSolver(x, gamma), only
-	}
-	return t.reducedSolver(x, gamma), costs
-}
-
 func (t *training) crossValidate(ctx context.Context, solve solver, cost float64, x simd.Matrix) (*fitted, error) {
-	f := &fitted{byFold: make([]*machine, t.split.Count)}
+	f := &fitted{solve: solve, cost: cost, byFold: make([]*machine, t.split.Count), calibration: plainCalibration(len(t.labels.Seen))}
+	if t.split.Count == 0 {
+		return f, nil
+	}
 	heldOut := simd.NewMatrix(x.Rows, len(t.labels.Seen))
 	err := folds.Each(t.split.Count, func(fold int) (err error) {
 		if f.byFold[fold], err = solve(ctx, fold, cost); err != nil {
@@ -120,5 +143,22 @@ func (t *training) crossValidate(ctx context.Context, solve solver, cost float64
 		return nil, err
 	}
 	f.calibration, f.loss = calibrate(heldOut, t.labels, !t.likeLIBSVM())
+	f.noise = t.standardError(f, heldOut)
 	return f, nil
+}
+
+func (t *training) standardError(f *fitted, heldOut simd.Matrix) float64 {
+	losses, masses := make([]float64, t.split.Count), make([]float64, t.split.Count)
+	for i, fold := range t.split.Of {
+		p, mass := slices.Clone(heldOut.Row(i)), float64(t.labels.Weights[i])
+		f.calibration.apply(p)
+		losses[fold], masses[fold] = losses[fold]-mass*math.Log(float64(p[t.labels.Of[i]])), masses[fold]+mass
+	}
+	var squares, total float64
+	for fold, mass := range masses {
+		if mass > 0 {
+			squares, total = squares+mass*math.Pow(losses[fold]/mass-f.loss, 2), total+mass
+		}
+	}
+	return math.Sqrt(squares / total / float64(t.split.Count-1))
 }

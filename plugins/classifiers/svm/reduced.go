@@ -18,8 +18,7 @@ const (
 
 // reducedSolver trains one machine for all classes (Weston and Watkins 1999), with a smoothed hinge, over a
 // fixed set of centres. In their basis it is linear, so time grows with the cases, and the model does not.
-func (t *training) reducedSolver(x simd.Matrix, gamma float32) solver {
-	b := newBasis(x, t.Budget, gamma, rand.New(rand.NewPCG(t.seed, 1)))
+func (t *training) reducedSolver(x simd.Matrix, b *basis) solver {
 	features, classes := b.project(x), len(t.labels.Seen)
 	// Each fold goes on from its solution for the last cost.
 	descents := make([]*descent, t.split.Count+1)

@@ -31,7 +31,7 @@ type options struct {
 	Solver       string             `option:"solver" default:"auto" choices:"auto,smo,reduced" doc:"smo is exact, and its model grows with the data. reduced keeps to the budget."`
 	Budget       int                `option:"budget" default:"512" min:"1" max:"4096" doc:"The most vectors in a reduced model."`
 	C            float64            `option:"c" min:"0" doc:"The cost of an error. Left out, it is 1 for smo, and cross-validated for reduced."`
-	Gamma        float64            `option:"gamma" min:"0" doc:"The kernel is exp(-gamma × squared distance). Left out, it follows from the points."`
+	Gamma        float64            `option:"gamma" min:"0" doc:"The kernel is exp(-gamma × squared distance). Left out, it follows from the points for smo, and is cross-validated for reduced."`
 	Folds        int                `option:"folds" default:"3" min:"0" max:"20" doc:"Folds whose held-out scores give the probabilities. 0 is faster, and overconfident."`
 }
 

@@ -49,7 +49,7 @@ func TestLearnsRingsWithHonestProbabilities(t *testing.T) {
 			p := model.Classify(example.Case)
 			confidence += float64(p[learnertest.Best(p)]) / float64(len(test.Examples))
 		}
-		if accuracy < 0.85 || math.Abs(confidence-accuracy) > 0.06 {
+		if accuracy < 0.87 || math.Abs(confidence-accuracy) > 0.06 {
 			t.Errorf("%s: accuracy %.3f at a mean confidence of %.3f", options, accuracy, confidence)
 		}
 	}
