@@ -4,10 +4,10 @@ package sensors_test
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,7 +28,8 @@ import (
 // The array is turned a quarter of the way round, and its mount says so.
 const config = `
 room: lab
-mqtt: {listen: %q}
+mqtt: {listen: "127.0.0.1:0"}
+log: {format: json}
 sensors:
   - {name: mics, plugin: micarray, mount: {yaw: 90}, options: {server: %q, device: array.monitor, preset: respeaker-hat4}}
   - {name: camera, plugin: camera, options: {input: %q, fov: 70, fps: 8}}
@@ -138,6 +139,15 @@ type room struct {
 	people []string
 	health map[string]*contracts.PluginHealth
 	finals []*contracts.Judgement
+	log    string
+}
+
+// Write takes the host's log.
+func (r *room) Write(text []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.log += string(text)
+	return r.t.Output().Write(text)
 }
 
 func (r *room) await(what string, holds func() bool) {
@@ -177,18 +187,14 @@ func (r *room) receive(_ mqtt.Client, message mqtt.Message) {
 }
 
 func startHost(t *testing.T, pulse *audiotest.Pulse) *room {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	r := &room{t: t, health: map[string]*contracts.PluginHealth{}}
 	host := exec.Command(testenv.Parley(t), "run", "-c", "parley.yaml")
-	host.Dir, host.Stderr = t.TempDir(), t.Output()
-	for name, text := range map[string]string{"parley.yaml": fmt.Sprintf(config, free.Addr(), pulse.Server, film(t)), "quiz.gram": grammar} {
+	host.Dir, host.Stderr = t.TempDir(), r
+	for name, text := range map[string]string{"parley.yaml": fmt.Sprintf(config, pulse.Server, film(t)), "quiz.gram": grammar} {
 		if err := os.WriteFile(filepath.Join(host.Dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	free.Close()
 	if err := host.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -200,13 +206,16 @@ func startHost(t *testing.T, pulse *audiotest.Pulse) *room {
 		}
 	})
 
-	r := &room{t: t, health: map[string]*contracts.PluginHealth{}}
-	client := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("tcp://" + free.Addr().String()).SetClientID("test"))
+	var broker []string
+	r.await("the broker listens", func() bool {
+		broker = regexp.MustCompile(`"the MQTT broker is listening".*"address":"([^"]+)"`).FindStringSubmatch(r.log)
+		return broker != nil
+	})
+	client := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("tcp://" + broker[1]).SetClientID("test"))
 	succeeds := func(token mqtt.Token) bool { return token.WaitTimeout(time.Minute) && token.Error() == nil }
-	audiotest.Eventually(t, "the broker answers", func() bool { return succeeds(client.Connect()) })
-	t.Cleanup(func() { client.Disconnect(0) })
-	if !succeeds(client.Subscribe("parley/lab/+", 1, r.receive)) {
-		t.Fatal("the broker refuses the subscription")
+	if !succeeds(client.Connect()) || !succeeds(client.Subscribe("parley/lab/+", 1, r.receive)) {
+		t.Fatal("the broker refuses the subscriber")
 	}
+	t.Cleanup(func() { client.Disconnect(0) })
 	return r
 }
