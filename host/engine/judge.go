@@ -14,10 +14,16 @@ import (
 
 const maxMisses = 1024
 
-func (r *Room) noteMiss(miss *contracts.Miss) {
-	r.misses = slices.DeleteFunc(r.misses, func(old *contracts.Miss) bool { return old.Window <= r.windows })
-	if miss.Window > r.windows && len(r.misses) < maxMisses {
-		r.misses = append(r.misses, miss)
+// miss has the window's time as well as its id, since a part of a rotated recording numbers its windows afresh.
+type miss struct {
+	*contracts.Miss
+	t contracts.Time
+}
+
+func (r *Room) noteMiss(o *contracts.Observation) {
+	r.misses = slices.DeleteFunc(r.misses, func(old miss) bool { return old.t < r.now })
+	if len(r.misses) < maxMisses {
+		r.misses = append(r.misses, miss{o.Miss, o.Time()})
 	}
 }
 
@@ -72,8 +78,8 @@ func (r *Room) ask(hearing utterance.Hearing) (*contracts.Window, []*contracts.V
 		}
 	}
 	verdicts := slices.DeleteFunc(slices.Clone(r.outputs.Judge(window)), func(v *contracts.Verdict) bool {
-		return v == nil || len(v.Predictions) != len(window.Cases) || slices.ContainsFunc(r.misses, func(m *contracts.Miss) bool {
-			return m.Window == window.Id && m.Classifier == v.Classifier
+		return v == nil || len(v.Predictions) != len(window.Cases) || slices.ContainsFunc(r.misses, func(m miss) bool {
+			return m.t == r.now && m.Window == window.Id && m.Classifier == v.Classifier
 		})
 	})
 	slices.SortFunc(verdicts, func(a, b *contracts.Verdict) int { return strings.Compare(a.Classifier, b.Classifier) })

@@ -69,7 +69,7 @@ type Room struct {
 	seq, windows, decisions uint32
 	// standing is each open utterance's latest judgement.
 	standing map[*utterance.Utterance]*contracts.Judgement
-	misses   []*contracts.Miss
+	misses   []miss
 }
 
 // NewRoom makes a room whose clock starts with its first input.
@@ -167,7 +167,7 @@ func (r *Room) Feed(o *contracts.Observation) error {
 	switch {
 	case o.Miss != nil:
 		// It is about a window that is still to be made, and must not move the clock past it.
-		r.noteMiss(o.Miss)
+		r.noteMiss(o)
 		return nil
 	case o.Opening != nil:
 		r.config.Room, r.config.Run = cmp.Or(o.Opening.Room, r.config.Room), o.Opening.Run

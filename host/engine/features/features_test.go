@@ -36,7 +36,7 @@ func targetCase(text string, markers Markers) *contracts.Case {
 func TestACaseSaysWhatHappened(t *testing.T) {
 	schema, c := Schemas(nil)[contracts.TaskTarget], targetCase("Um, what is that, Pepper?", Markers{})
 	for name, want := range map[string]float32{
-		"speaker.looks_at_agent:utterance": 0.5, "speaker.looks_at_agent:tail": 1, "speaker.looks_at_partner:lead_in": 1,
+		"speaker.looks_at_agent:utterance": 0.71, "speaker.looks_at_agent:0.6s": 0.94, "speaker.gaze.agent_lead:2s": -0.07,
 		"people": 2, "words.calls:agent": 1, "words.asks": 1, "words.discourse:first": 1, "words.you:late": 0,
 	} {
 		if got := pointOf(schema, c, name); abs(got-want) > 0.03 || got != got {

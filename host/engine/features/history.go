@@ -13,7 +13,7 @@ import (
 const (
 	// fullTurn is the length from which speech is more than a listener's noise.
 	fullTurn = 900 * contracts.Millisecond
-	// longAgo stands for never, and is as far back as history is read.
+	// longAgo stands for never.
 	longAgo = 300 * contracts.Second
 	// actBuckets is how many points an agent's dialog acts, which are free text, are hashed to.
 	actBuckets = 8
@@ -40,7 +40,7 @@ func (v *view) recall() {
 		if turn.ByAgent {
 			limit = v.end
 		}
-		if turn == v.u.Turn || turn.Start >= limit || turn.End < v.edge-longAgo {
+		if turn == v.u.Turn || turn.Start >= limit {
 			continue
 		}
 		past := pastTurn{Turn: turn, end: min(turn.End, limit), ongoing: turn.End >= limit, said: turn.Said(limit)}
@@ -80,18 +80,6 @@ func (v *view) talkShare(who string) float32 {
 		}
 	}
 	return float32(own) / float32(all)
-}
-
-// fading sums a value over turns, each counting for less the longer ago it ended.
-func (v *view) fading(halfLife contracts.Time, value func(*pastTurn) float32) (sum float32) {
-	for i := range v.turns {
-		if turn := &v.turns[i]; v.start-turn.end < 8*halfLife {
-			if amount := value(turn); amount != 0 {
-				sum += amount * float32(math.Exp2(-float64(max(0, v.start-turn.end))/float64(halfLife)))
-			}
-		}
-	}
-	return sum
 }
 
 // Whom an agent's turn went to, seen from the speaker.
@@ -152,7 +140,7 @@ func (r *roles) writeDialog(s *sheet) {
 func (r *roles) writeTurn(s *sheet, name string, turn *pastTurn) {
 	gap, length := longAgo, contracts.Time(0)
 	if turn != nil {
-		gap, length = r.start-turn.end, turn.end-turn.Start
+		gap, length = min(longAgo, r.start-turn.end), turn.end-turn.Start
 	}
 	s.point(name, "gap", true, squashTime(gap))
 	s.point(name, "length", true, squashTime(length))
@@ -169,72 +157,35 @@ func (r *roles) writeOwnHistory(s *sheet) {
 	s.expert("speaker.talk_share", r.talkShare(r.person.ID))
 }
 
-// writeHistory says who has been talking with whom.
+// writeHistory says who spoke before, and whom the agent has been addressing.
 func (r *roles) writeHistory(s *sheet) {
-	r.writeOwnHistory(s)
-	speaker, agent, partner := r.person.ID, r.agentID, r.partner.id
-	r.writeTurn(s, "agent.last_sound", r.lastTurn(func(t *pastTurn) bool { return t.Who == agent }))
-	r.writeTurn(s, "agent.last_turn", r.lastTurn(func(t *pastTurn) bool { return t.Who == agent && t.full }))
-	r.writeTurn(s, "partner.last_turn", r.lastTurn(func(t *pastTurn) bool { return t.Who == partner && t.full }))
-	rival := r.lastTurn(func(t *pastTurn) bool { return r.isRival(t) && t.full })
-	r.writeTurn(s, "others.last_turn", rival)
-	s.expert("agent.talk_share", r.talkShare(agent))
-	s.expert("partner.talk_share", r.talkShare(partner))
-
+	speaker, agent := r.person.ID, r.agentID
 	previous := r.lastTurn(func(t *pastTurn) bool { return t.Who != speaker && t.full && t.Start < r.start })
+	s.section("history", "")
+	r.writeTurn(s, "agent.last_turn", r.lastTurn(func(t *pastTurn) bool { return t.Who == agent && t.full }))
 	s.expert("previous.is_agent", flag(previous != nil && previous.Who == agent))
-	s.expert("previous.is_partner", flag(previous != nil && previous.Who == partner))
-	looksAt := each(func(i int) float32 {
-		if previous == nil {
-			return scene.Unknown
-		}
-		return r.speaker.looks[i].At(previous.Who)
-	})
-	s.means("speaker.looks_at_previous", &looksAt, whole, closing)
+	s.expert("previous.is_partner", flag(previous != nil && previous.Who == r.partner.id))
 
 	asked, saidYou := false, false
-	if rival != nil && rival == previous {
-		tokens := Tokens(rival.said.Text)
-		asked, saidYou = r.asks(rival.said.Text, tokens), r.Vocabulary.You.Find(last(tokens, lastClause)).Count > 0
+	if previous != nil && r.isRival(previous) {
+		tokens := Tokens(previous.said.Text)
+		asked, saidYou = r.asks(previous.said.Text, tokens), r.Vocabulary.You.Find(last(tokens, lastClause)).Count > 0
 	}
 	s.section("dialog", "previous.")
 	s.basic("asked", flag(asked))
 	s.basic("said_you", flag(saidYou))
-	r.writeExchanges(s)
-}
 
-// writeExchanges weighs up, over a short and a long memory, who spoke to and looked at whom.
-func (r *roles) writeExchanges(s *sheet) {
-	speaker, agent, partner := r.person.ID, r.agentID, r.partner.id
-	s.section("history", "lately.")
-	for i, halfLife := range []contracts.Time{6 * contracts.Second, 40 * contracts.Second} {
-		memory := []string{"6s", "40s"}[i]
-		write := func(name string, value func(*pastTurn) float32) {
-			s.point(name, memory, true, squash(r.fading(halfLife, value)))
-		}
-		looked := func(t *pastTurn, at string) float32 {
-			if t.ongoing {
-				return 0
+	// Some groups talk mostly as a whole and others in pairs, and the agent's own turns show which this is.
+	s.section("dialog", "agent.")
+	for i, memory := range []contracts.Time{60 * contracts.Second, 600 * contracts.Second} {
+		var turns [toOthers + 1]float32
+		for _, turn := range r.turns {
+			if turn.Who == agent && len(turn.said.To) > 0 {
+				turns[r.audienceOf(&turn)] += float32(math.Exp(float64(turn.end-r.edge) / float64(memory)))
 			}
-			return t.Looked[at]
 		}
-		for audience, name := range []string{"agent_to_nobody", "agent_to_speaker", "agent_to_all", "agent_to_others"} {
-			write(name, func(t *pastTurn) float32 { return flag(t.Who == agent && r.audienceOf(t) == audience) })
-		}
-		write("speaker_turns", func(t *pastTurn) float32 { return flag(t.full && t.Who == speaker) })
-		write("partner_turns", func(t *pastTurn) float32 { return flag(t.full && t.Who == partner) })
-		write("others_turns", func(t *pastTurn) float32 { return flag(t.full && r.isRival(t)) })
-		write("others_backchannels", func(t *pastTurn) float32 { return flag(!t.full && r.isRival(t)) })
-		for _, pair := range []struct{ name, who, at string }{
-			{"speaker_to_agent", speaker, agent}, {"speaker_to_partner", speaker, partner},
-			{"partner_to_speaker", partner, speaker}, {"partner_to_agent", partner, agent},
-		} {
-			write(pair.name, func(t *pastTurn) float32 {
-				if t.Who != pair.who || !t.full {
-					return 0
-				}
-				return looked(t, pair.at)
-			})
-		}
+		total, depth := turns[toSpeaker]+turns[toAll]+turns[toOthers]+2, []string{"1m", "10m"}[i]
+		s.point("speaks_to_all", depth, false, (turns[toAll]+1)/total)
+		s.point("speaks_to_speaker", depth, false, (turns[toSpeaker]+0.3)/total)
 	}
 }

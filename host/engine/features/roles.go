@@ -53,9 +53,9 @@ func (v *view) roles(person *scene.Person, agent *scene.Agent) *roles {
 		for i := range at {
 			r.atRivals[i] += at[i]
 		}
-		// Where gaze does not tell, the one who spoke lately is the likelier.
-		score := known(v.mean(&at, whole), 0) + known(v.mean(&at, slice), 0)/2 + known(v.mean(rival.speaks, recent), 0)/10
-		if score > best {
+		// The partner is looked at during the utterance and of late, or has just spoken.
+		looked := v.profile(&at)
+		if score := known(looked[len(memories)], 0) + known(looked[1], 0) + v.profile(rival.speaks)[2]/2; score > best {
 			best, r.partner, r.atPartner = score, rival, at
 		}
 	}

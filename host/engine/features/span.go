@@ -104,21 +104,6 @@ func changes(r *row) row {
 	})
 }
 
-// since is the seconds from the last frame at which a share was over a half, or 30 if there is none.
-func (v *view) since(r *row) float32 {
-	anyKnown := false
-	for i := len(r) - 1; i >= 0; i-- {
-		if r[i] > 0.5 {
-			return float32((v.edge - v.times[i]).Seconds())
-		}
-		anyKnown = anyKnown || r[i] == r[i]
-	}
-	if !anyKnown {
-		return scene.Unknown
-	}
-	return frames / contextRate
-}
-
 func abs(x float32) float32 { return max(x, -x) }
 
 // squash keeps long times and large counts from dominating a linear model.

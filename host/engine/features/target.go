@@ -2,6 +2,7 @@ package features
 
 import (
 	"math"
+"slices"
 
 	"github.com/parley/parley/host/engine/scene"
 )
@@ -13,58 +14,38 @@ func writeTarget(r *roles, s *sheet) {
 	r.writeDialog(s)
 	r.writeTiming(s)
 	r.writeHistory(s)
-	r.writeSpeech(s)
-	r.writeGaze(s)
-	r.writeAudience(s)
+	r.writeParties(s)
 	r.writeBody(s)
 	r.writeSlices(s)
 	s.signals(r.person)
 }
 
-func (r *roles) writeSpeech(s *sheet) {
-	rivals := r.rivalsSpeak()
+// writeParties sets the agent beside the speaker's partner and the rest: who speaks, whom the speaker looks at,
+// and whom the listeners look at.
+func (r *roles) writeParties(s *sheet) {
+	rest := slices.DeleteFunc(slices.Clone(r.rivals), func(p party) bool { return p.id == r.partner.id })
+	restSpeak := anyOf(rest, 0, func(p party) *row { return p.speaks })
 	s.section("speech", "")
 	s.streamWithContext("utterance", &r.inside)
-	s.streamWithContext("speaker.speaks", &r.speaker.speaks, leadIn, recent, context)
-	s.streamWithContext("agent.speaks", r.agentSpeaks(r.agent), whole, closing, leadIn, recent, context)
-	s.streamWithContext("partner.speaks", r.partner.speaks, whole, leadIn, recent, context)
-	s.streamWithContext("others.speak", &rivals, whole, closing, tail, leadIn, recent, context)
-}
+	s.share("speaker.speaks", &r.speaker.speaks)
+	s.contest("speech", s.share("agent.speaks", r.agentSpeaks(r.agent)), s.share("partner.speaks", r.partner.speaks), s.share("others.speak", &restSpeak))
 
-func (r *roles) writeGaze(s *sheet) {
+	atRest := each(func(i int) float32 { return max(0, r.atRivals[i]-r.atPartner[i]) })
 	s.section("gaze", "speaker.")
-	s.streamWithContext("looks_at_agent", &r.atAgent, whole, opening, closing, tail, leadIn, recent, context)
-	s.streamWithContext("looks_at_partner", &r.atPartner, whole, opening, closing, tail, leadIn, recent, context)
-	s.streamWithContext("looks_at_others", &r.atRivals, whole, closing, tail, recent, context)
-	s.streamWithContext("looks_at_things", &r.atThings, whole, closing, recent)
-	s.expert("since_look_at_agent", squash(r.since(&r.atAgent)))
-	s.expert("since_look_at_others", squash(r.since(&r.atRivals)))
-	s.expert("seconds_on_agent", squash(r.seconds(&r.atAgent, whole)))
-	s.expert("seconds_on_others", squash(r.seconds(&r.atRivals, whole)))
-	for _, span := range []int{whole, recent} {
-		agent, partner, rivals := r.mean(&r.atAgent, span), r.mean(&r.atPartner, span), r.mean(&r.atRivals, span)
-		// A remark to the group spreads the gaze over everyone; one to a person keeps it on them.
-		s.point("gaze_lead_of_agent", spanNames[span], true, (agent-partner)/(agent+rivals+0.1))
-		s.point("gaze_spread", spanNames[span], true, agent+rivals-max(agent, partner))
-	}
-	shifts := changes(&r.atPartner)
-	s.means("gaze_shifts", &shifts, whole)
-}
+	s.contest("gaze", s.share("looks_at_agent", &r.atAgent), s.share("looks_at_partner", &r.atPartner), s.share("looks_at_others", &atRest))
+	s.means("looks_at_things", &r.atThings, whole)
 
-func (r *roles) writeAudience(s *sheet) {
-	atSpeaker, atAgent, atPartner := r.listenersLookAt(r.person.ID), r.listenersLookAt(r.agentID), r.listenersLookAt(r.partner.id)
-	returned := r.partner.tracks.looksAt(r.person.ID)
-	mutual := each(func(i int) float32 { return returned[i] * r.atPartner[i] })
+	atAgent, atPartner, back := r.listenersLookAt(r.agentID), r.listenersLookAt(r.partner.id), r.partner.tracks.looksAt(r.person.ID)
+	restWatched := anyOf(rest, scene.Unknown, func(p party) *row { return new(r.listenersLookAt(p.id)) })
+	restBack := anyOf(rest, scene.Unknown, func(p party) *row { return new(p.tracks.looksAt(r.person.ID)) })
+	mutual := each(func(i int) float32 { return back[i] * r.atPartner[i] })
 	nod := anyOf(r.listeners, 0, func(p party) *row { return &p.tracks.nods })
 	s.section("audience", "")
-	s.streamWithContext("listeners.look_at_speaker", &atSpeaker, whole, closing, tail, leadIn, context)
-	s.streamWithContext("listeners.look_at_agent", &atAgent, whole, closing, tail, leadIn, recent, context)
-	s.streamWithContext("listeners.look_at_partner", &atPartner, whole, tail, leadIn, recent)
-	s.streamWithContext("partner.looks_at_speaker", &returned, whole, closing, leadIn)
-	s.means("partner.mutual_gaze", &mutual, whole, closing, recent)
-	s.stream("listeners.nod", &nod, whole, recent)
-	s.stream("speaker.nods", &r.speaker.nods, whole, leadIn)
-	s.means("speaker.shakes", &r.speaker.shakes, whole)
+	s.contest("audience", s.share("listeners.look_at_agent", &atAgent), s.share("listeners.look_at_partner", &atPartner), s.share("listeners.look_at_others", &restWatched))
+	s.share("partner.looks_at_speaker", &back)
+	s.share("others.look_at_speaker", &restBack)
+	s.means("partner.mutual_gaze", &mutual, whole)
+	s.stream("listeners.nod", &nod)
 }
 
 func (r *roles) writeBody(s *sheet) {

@@ -18,8 +18,6 @@ type Turn struct {
 	ByAgent bool
 	// End lies ahead while the speech goes on.
 	Start, End contracts.Time
-	// Looked is the share of the turn that its speaker looked at each target.
-	Looked map[string]float32
 	// Echoed is true of an agent's turn that the room's microphone heard.
 	Echoed bool
 
@@ -50,28 +48,19 @@ func (s *Scene) Begin(who string, start contracts.Time) *Turn {
 	return turn
 }
 
-// Finish ends a person's turn, and notes where they looked, which outlives their gaze history.
+// Finish ends a person's turn.
 func (s *Scene) Finish(turn *Turn, end contracts.Time, attributed bool) {
 	turn.End = end
-	times := Frames(max(turn.Start, end-8*contracts.Second), end)
 	if !attributed {
-		best := -1.0
+		times, best := Frames(max(turn.Start, end-8*contracts.Second), end), -1.0
 		for _, p := range s.People {
 			if evidence := s.Evidence(p, times); evidence > best {
 				turn.Who, best = p.ID, evidence
 			}
 		}
 	}
-	p := s.Person(turn.Who)
-	if p == nil {
-		return
-	}
-	p.Spoke(end)
-	turn.Looked = map[string]float32{}
-	for _, t := range times {
-		if look := p.LookAt(t); look.Known() {
-			turn.Looked[look.Target] += look.P / float32(len(times))
-		}
+	if p := s.Person(turn.Who); p != nil {
+		p.Spoke(end)
 	}
 }
 
