@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/parley/parley/contracts"
@@ -101,7 +103,7 @@ func (s *sensor) open(ctx context.Context, streamClock bool) (audio.Source, erro
 }
 
 func (s *sensor) listen(ctx context.Context, blocks *audio.Blocks, listener *listener, streamClock bool) error {
-	pacer := pace.New(streamClock || len(s.options.Input) == 0) // Devices and commands keep their own pace.
+	pacer := pace.New(streamClock || !slices.ContainsFunc(s.options.Input, isFile)) // All else keeps its own pace.
 	for {
 		block, err := blocks.Read()
 		if stopped := pacer.Wait(ctx, listener.time(0).Seconds()); stopped != nil {
@@ -114,4 +116,9 @@ func (s *sensor) listen(ctx context.Context, blocks *audio.Blocks, listener *lis
 			return err
 		}
 	}
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }

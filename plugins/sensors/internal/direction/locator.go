@@ -32,7 +32,8 @@ const (
 type Bearing struct {
 	// Azimuth is in degrees, counter-clockwise from +x.
 	Azimuth float64
-	// Strength is the share of the recent sound that agrees with it, from 0 to 1.
+	// Strength is the share of the recent sound that agrees with it, from 0 to 1. For a second voice,
+	// it is the share of what the first leaves unexplained.
 	Strength float64
 }
 
@@ -146,17 +147,19 @@ func (l *Locator) Locate() (first, second Bearing) {
 
 	// Two voices seldom share a bin, so the second is sought in the bins that the first does not explain.
 	var left [bins]float32
+	leftWeight := leastWeight
 	for k, response := range l.steerer.agreement(l.cross, main.index) {
 		if response < explained*l.weight[k]*float32(len(l.cross)) {
 			left[k] = 1
+			leftWeight += float64(l.weight[k])
 		}
 	}
 	scale(l.rest, l.cross, &left)
 	other := l.steerer.strongest(l.rest)
 	// The wider the array, the more of one voice's reflections it tells from the voice.
 	needed := max(0.02, min(0.045, l.array.width/4))
-	if strength := other.power / weight; strength >= needed && math.Abs(math.Remainder(other.azimuth-main.azimuth, 360)) >= separation {
-		second = Bearing{other.azimuth, min(first.Strength, strength)}
+	if other.power/weight >= needed && math.Abs(math.Remainder(other.azimuth-main.azimuth, 360)) >= separation {
+		second = Bearing{other.azimuth, min(first.Strength, other.power/leftWeight)}
 	}
 	return first, second
 }
