@@ -39,8 +39,9 @@ type Options struct {
 	Will *Message
 	// Outbox bounds the messages held for sending.
 	Outbox int
-	// Filters are subscribed to at QoS 0, which a broker passes on without queueing.
+	// Filters are subscribed to at QoS. At 0 a broker passes messages on without queueing them.
 	Filters []string
+	QoS     byte
 	// OnMessage must not block for long. The payload is its own to keep.
 	OnMessage func(topic string, payload []byte)
 	// OnOversize hears of each message over MaxMessage, which is skipped without being held in memory.
@@ -89,7 +90,7 @@ func (c *Client) Problem() error {
 	return nil
 }
 
-// Publish queues a message at QoS 1 and never blocks. A full outbox loses its oldest, minor ones first.
+// Publish queues a message and never blocks. A full outbox loses its oldest, minor ones first.
 func (c *Client) Publish(m Message) { c.outbox.add(m) }
 
 // AwaitRoom blocks while the outbox is over half full, for a publisher that would rather wait than lose anything.
@@ -172,14 +173,14 @@ func (c *Client) open() (*session, error) {
 	}
 	for _, filter := range c.options.Filters {
 		if err == nil {
-			err = s.subscribe(filter)
+			err = s.subscribe(filter, c.options.QoS)
 		}
 	}
 	return s, err
 }
 
-func (s *session) subscribe(filter string) error {
-	token := s.Subscribe(filter, 0, nil)
+func (s *session) subscribe(filter string, qos byte) error {
+	token := s.Subscribe(filter, qos, nil)
 	if err := s.await(token); err != nil {
 		return err
 	}
@@ -219,7 +220,7 @@ func (c *Client) send(s *session) error {
 			if !ok {
 				break
 			}
-			flying, tokens = append(flying, m), append(tokens, s.Publish(m.Topic, 1, m.Retain, m.Payload))
+			flying, tokens = append(flying, m), append(tokens, s.Publish(m.Topic, m.qos(), m.Retain, m.Payload))
 		}
 		var acknowledged <-chan struct{}
 		var late <-chan time.Time

@@ -15,8 +15,17 @@ type Message struct {
 	Retain bool
 	// Minor messages are the first to go from a full outbox.
 	Minor bool
+	// Unacknowledged sends it at QoS 0, as suits a sensor's frames.
+	Unacknowledged bool
 	// Expires, unless zero, is when the message must no longer be sent.
 	Expires time.Time
+}
+
+func (m Message) qos() byte {
+	if m.Unacknowledged {
+		return 0
+	}
+	return 1
 }
 
 // outbox is the bounded, ordered queue of unsent messages.
