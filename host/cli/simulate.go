@@ -38,6 +38,8 @@ func (f *worldFlags) declare(command *cobra.Command) {
 	flags.StringVar(&f.Sensing, "sensing", sensings[0], "the simulated sensors' `KIND`: "+strings.Join(sensings, ", "))
 	flags.StringSliceVar(&f.Without, "without", nil, "simulate without these `SENSES`: "+strings.Join(senses, ", "))
 	flags.IntVar(&f.People, "people", 0, "how many people a simulated session has (default: as its scenario draws)")
+	flags.IntVar(&f.Sessions, "sessions", 8, "how many sessions, each with people of its own")
+	flags.Uint32Var(&f.Run, "seed", 1, "the seed of everything that happens")
 	flags.DurationVar(&f.length, "length", 5*time.Minute, "how long each simulated session lasts")
 }
 
@@ -82,8 +84,6 @@ func simulateCommand(*app) *cobra.Command {
 	f.declare(command)
 	flags := command.Flags()
 	flags.StringVarP(&out, "out", "o", "", "the new `DIR` to write")
-	flags.IntVar(&f.Sessions, "sessions", 8, "how many sessions, each with people of its own")
-	flags.Uint32Var(&f.Run, "seed", 1, "the seed of everything that happens")
 	flags.StringVar(&script, "script", "", "take timing, words, gaze and labels from a `CORPUS` or recording of attributed speech")
 	for source, parts := range mounts {
 		flags.StringSliceVar(parts, source, nil, "the "+source+"'s `MOUNT`, such as x=0.2,y=0,yaw=90,mirror")

@@ -1,0 +1,63 @@
+package policy
+
+import (
+	"context"
+	"sync"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine"
+	"github.com/parley/parley/host/panel"
+	"github.com/parley/parley/host/simulation"
+	"github.com/parley/parley/host/study"
+	"github.com/parley/parley/host/study/cases"
+)
+
+// heldOut marks the seeds of closed-loop sessions. No corpus that simulate writes has it, so no model has seen them.
+const heldOut = 1 << 63
+
+// ClosedLoop lets each policy drive the agents of the plan's sessions, whose people react to what it does.
+func ClosedLoop(ctx context.Context, simulator simulation.Simulator, plan simulation.Plan, classifiers *panel.Panel, sweep bool) (*Scores, error) {
+	if err := plan.Check(simulator); err != nil {
+		return nil, err
+	}
+	scores := newScores(closedLoop, sweep)
+	jobs := plan.Sessions * len(scores.contenders)
+	played, done := study.CountOff("playing simulated sessions", jobs)
+	defer done()
+	var lock sync.Mutex
+	return scores, cases.InParallel(ctx, jobs, func(ctx context.Context, job int) error {
+		defer played()
+		setup, which := plan.Session(job/len(scores.contenders)), job%len(scores.contenders)
+		setup.Driven, setup.Seed = true, setup.Seed|heldOut
+		world, err := simulation.Open(simulator, setup)
+		if err != nil {
+			return err
+		}
+		log, err := drive(ctx, world, plan.Length, scores.contenders[which], classifiers.EngineConfig("", ""), classifiers)
+		lock.Lock()
+		defer lock.Unlock()
+		scores.tallies[which].add(log, world.Truth(), plan.Length)
+		return err
+	})
+}
+
+func drive(ctx context.Context, world simulation.World, length contracts.Time, c contender, cfg engine.Config, classifiers *panel.Panel) (*history, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	log := newHistory(cfg)
+	log.decided = world.Hear
+	policy := c.start(cfg, func(window *contracts.Window) []*contracts.Verdict {
+		verdicts, err := classifiers.Judge(ctx, window)
+		if err != nil {
+			fail(err)
+		}
+		return verdicts
+	}, log)
+	for now := contracts.Time(0); now <= length && ctx.Err() == nil; now = max(now+1, min(world.Due(), policy.Due())) {
+		for _, o := range world.AdvanceTo(now) {
+			_ = policy.Feed(o) // A live room goes on after a refusal too.
+		}
+		policy.AdvanceTo(now)
+	}
+	return log, context.Cause(ctx)
+}

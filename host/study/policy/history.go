@@ -1,0 +1,119 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine"
+)
+
+type span struct{ start, end contracts.Time }
+
+// act is a take or a yield, with the speech that it was about as far as that had been heard.
+type act struct {
+	t     contracts.Time
+	agent string
+	about span
+}
+
+// history is what happened in one room under one policy.
+type history struct {
+	takes, yields []act
+	// speech holds each agent's speech in order, and has a key for every agent.
+	speech map[string][]span
+	// sole is the agent that a report with no id is about.
+	sole  string
+	heard map[string]span
+	// decided, if set, is told of each decision.
+	decided func(*contracts.Decision)
+}
+
+func newHistory(cfg engine.Config) *history {
+	h := &history{speech: map[string][]span{}, sole: contracts.DefaultAgent, heard: map[string]span{}}
+	for _, agent := range cfg.Agents {
+		h.speech[agent.ID], h.sole = nil, agent.ID
+	}
+	h.speech[h.sole] = nil
+	return h
+}
+
+func (h *history) observe(o *contracts.Observation) {
+	if o.Agent == nil {
+		return
+	}
+	id := cmp.Or(o.Agent.Id, h.sole)
+	spans := h.speech[id]
+	switch open := len(spans) > 0 && spans[len(spans)-1].end == contracts.Never; {
+	case o.Agent.GetSpeaking() && !open:
+		spans = append(spans, span{o.Time(), contracts.Never})
+	case o.Agent.Speaking != nil && !o.Agent.GetSpeaking() && open:
+		spans[len(spans)-1].end = o.Time()
+	}
+	h.speech[id] = spans
+}
+
+func (h *history) note(event *contracts.Event) {
+	if u := event.Utterance; u != nil {
+		h.heard[u.Id] = span{contracts.FromSeconds(u.Start), contracts.FromSeconds(u.End)}
+		return
+	}
+	h.decide(contracts.FromSeconds(event.T), event.Decision, h.heard[event.Decision.Utterance])
+}
+
+func (h *history) decide(t contracts.Time, decision *contracts.Decision, about span) {
+	switch decision.Action {
+	case contracts.ActionTake:
+		h.takes = append(h.takes, act{t, decision.Agent, about})
+	case contracts.ActionYield:
+		h.yields = append(h.yields, act{t, decision.Agent, about})
+	}
+	if h.decided != nil {
+		h.decided(decision)
+	}
+}
+
+func (h *history) isAgent(id string) bool {
+	_, is := h.speech[id]
+	return is
+}
+
+// latest is an agent's last speech to start before t.
+func (h *history) latest(agent string, t contracts.Time) span {
+	spans := h.speech[agent]
+	i, _ := slices.BinarySearchFunc(spans, t, func(s span, t contracts.Time) int { return cmp.Compare(s.start, t) })
+	if i == 0 {
+		return span{-contracts.Never, -contracts.Never}
+	}
+	return spans[i-1]
+}
+
+// speaks reports that an agent speaks at some time between two moments, and speaksAnew that it starts to.
+func (h *history) speaks(agent string, from, to contracts.Time) bool {
+	return h.latest(agent, to).end > from
+}
+
+func (h *history) speaksAnew(agent string, from, to contracts.Time) bool {
+	return h.latest(agent, to).start > from
+}
+
+func (h *history) anyAgentSpeaks(from, to contracts.Time) bool {
+	for agent := range h.speech {
+		if h.speaks(agent, from, to) {
+			return true
+		}
+	}
+	return false
+}
+
+// first is when the first of the acts from one moment to another, both included, came; Never if none did.
+// An empty agent stands for any.
+func first(acts []act, agent string, from, to contracts.Time) contracts.Time {
+	i, _ := slices.BinarySearchFunc(acts, from, func(a act, t contracts.Time) int { return cmp.Compare(a.t, t) })
+	for ; i < len(acts) && acts[i].t <= to; i++ {
+		if agent == "" || acts[i].agent == agent {
+			return acts[i].t
+		}
+	}
+	return contracts.Never
+}
