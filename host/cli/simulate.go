@@ -83,7 +83,7 @@ func simulateCommand(*app) *cobra.Command {
 	}
 	f.declare(command)
 	flags := command.Flags()
-	flags.StringVarP(&out, "out", "o", "", "the new `DIR` to write")
+	flags.StringVarP(&out, "out", "o", "", "the `DIR` to write to")
 	flags.StringVar(&script, "script", "", "take timing, words, gaze and labels from a `CORPUS` or recording of attributed speech")
 	for source, parts := range mounts {
 		flags.StringSliceVar(parts, source, nil, "the "+source+"'s `MOUNT`, such as x=0.2,y=0,yaw=90,mirror")

@@ -71,31 +71,46 @@ func (p Plan) Count() int {
 	return p.Sessions
 }
 
-// Write fills an empty folder with the plan's recordings and labels. It calls written after each, from any goroutine.
+// path is where one of the plan's recordings goes.
+func (p Plan) path(dir string, i int) string {
+	const extension = ".jsonl.gz"
+	if p.Scripts != nil {
+		return filepath.Join(dir, p.Scripts.Recordings[i].Name+extension)
+	}
+	name := fmt.Sprintf("%s-%d-%03d", p.Session(i).Scenario, p.Run, i+1)
+	return filepath.Join(dir, name, name+extension)
+}
+
+// Write adds the plan's recordings and labels to a folder, and overwrites none.
+// It calls written after each, from any goroutine.
 func Write(ctx context.Context, simulator Simulator, plan Plan, dir string, written func()) error {
 	if err := plan.Check(simulator); err != nil {
 		return err
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return fmt.Errorf("%s is not empty; name a new folder, so that no recording is overwritten or mixed in", dir)
+	for i := range plan.Count() {
+		recording := plan.path(dir, i)
+		for _, path := range []string{recording, corpus.LabelsPath(recording)} {
+			if _, err := os.Lstat(path); err == nil {
+				return fmt.Errorf("%s is there already; name another folder, or use another seed", path)
+			}
+		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range plan.Count() {
 		group.Go(func() error {
 			defer written()
+			path := plan.path(dir, i)
 			if plan.Scripts != nil {
-				return writeScripted(ctx, simulator, plan.Session(i), plan.Scripts.Recordings[i], dir)
+				return writeScripted(ctx, simulator, plan.Session(i), plan.Scripts.Recordings[i], path)
 			}
-			setup := plan.Session(i)
-			name := fmt.Sprintf("%s-%03d", setup.Scenario, i+1)
-			return writeSession(ctx, simulator, setup, plan.Length, nil, filepath.Join(dir, name, name))
+			return writeSession(ctx, simulator, plan.Session(i), plan.Length, nil, path)
 		})
 	}
 	return group.Wait()
 }
 
-func writeScripted(ctx context.Context, simulator Simulator, setup Setup, script *corpus.Recording, dir string) (err error) {
+func writeScripted(ctx context.Context, simulator Simulator, setup Setup, script *corpus.Recording, path string) (err error) {
 	if setup.Script, err = readScript(script.Path); err != nil {
 		return err
 	}
@@ -125,7 +140,7 @@ func writeScripted(ctx context.Context, simulator Simulator, setup Setup, script
 		shift(&labels[i].Start)
 		shift(&labels[i].End)
 	}
-	if err := writeSession(ctx, simulator, setup, last-first+lastWords, labels, filepath.Join(dir, script.Name)); err != nil {
+	if err := writeSession(ctx, simulator, setup, last-first+lastWords, labels, path); err != nil {
 		return fmt.Errorf("%s: %w", script.Path, err)
 	}
 	return nil
@@ -153,7 +168,7 @@ func readScript(path string) ([]*contracts.Observation, error) {
 }
 
 // writeSession labels the recording with the world's own truth, unless it is given labels.
-func writeSession(ctx context.Context, simulator Simulator, setup Setup, length contracts.Time, labels []corpus.Label, stem string) error {
+func writeSession(ctx context.Context, simulator Simulator, setup Setup, length contracts.Time, labels []corpus.Label, path string) error {
 	world, err := Open(simulator, setup)
 	if err != nil {
 		return err
@@ -173,10 +188,9 @@ func writeSession(ctx context.Context, simulator Simulator, setup Setup, length 
 			labels = append(labels, corpus.Label{Start: s.Start.Seconds(), End: s.End.Seconds(), Speaker: s.Speaker, Addressee: s.Addressee, Kind: s.Kind})
 		}
 	}
-	if err := os.MkdirAll(filepath.Dir(stem), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	path := stem + ".jsonl.gz"
 	if err := corpus.WriteRecording(path, lines); err != nil {
 		return err
 	}
