@@ -127,7 +127,7 @@ func TestAnArrayOnATurningHead(t *testing.T) {
 }
 
 func TestTooLittleSaysWhatToDo(t *testing.T) {
-	blind := NewSurvey(nil)
+	blind := NewSurvey([]config.Sensor{{Name: "mics"}})
 	blind.Add("mics", &contracts.Observation{T: new(1.0), Sound: &contracts.Sound{Azimuth: new(3.0)}})
 	two := trial{places: threePlaces}.survey()
 	two.Add("ceiling", &contracts.Observation{T: new(1.0), Sound: &contracts.Sound{Azimuth: new(3.0)}})

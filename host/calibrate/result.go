@@ -42,6 +42,10 @@ func (s *Survey) Solve(array string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	mount, listed := s.mounts[array]
+	if !listed {
+		return nil, fmt.Errorf("the directions have the source %q, which is no sensor of this config: give the config that the recording was made with", array)
+	}
 	places := s.Places(array)
 	if len(places) < 2 {
 		return nil, s.whyTooFew(len(places))
@@ -50,7 +54,6 @@ func (s *Survey) Solve(array string) (*Result, error) {
 		slices.SortStableFunc(places, func(a, b Place) int { return cmp.Compare(b.Seconds, a.Seconds) })
 		places = places[:maxPlaces]
 	}
-	mount := s.mounts[array]
 	before := fit{at: r2.Vec{X: mount.X, Y: mount.Y}, yaw: mount.Yaw, mirror: mount.Mirror}
 	best, other := bestFit(places, before.at, false), bestFit(places, before.at, true)
 	if other.cost < best.cost {

@@ -79,9 +79,6 @@ func (s *Survey) Add(sensor string, o *contracts.Observation) {
 	}
 }
 
-// Arrays names the sensors that have given directions.
-func (s *Survey) Arrays() []string { return s.arrays }
-
 func (s *Survey) moment(t contracts.Time) *moment {
 	m := s.moments[t/momentLength]
 	if m == nil {

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/host/config"
+	"github.com/parley/parley/host/doctor"
+	"github.com/parley/parley/host/live"
+)
+
+func init() { register(doctorCommand) }
+
+func doctorCommand(a *app) *cobra.Command {
+	var length time.Duration
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Try each sensor, and say what it gives and what to fix",
+		Long: "Runs a config's sensors for a few seconds, and says of each whether data comes, at what level, rate and lag, " +
+			"and what to fix.\nIt exits with 1 if there is something to fix. Stop parley run first, as it holds the devices.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := a.loadSensors()
+			if err != nil {
+				return err
+			}
+			ctx, cancel := sitting(cmd, cfg, length, "Stand where people will stand, and say a sentence.")
+			defer cancel()
+			exam := doctor.NewExam(cfg)
+			failure := live.Sense(ctx, cfg, exam.Observe, exam.Health)
+			report := exam.Report()
+			if failure != nil && !exam.Began() {
+				return failure
+			}
+			if report.Print(cmd.OutOrStdout()); failure == nil && report.Fixes() > 0 {
+				return fmt.Errorf("things to fix: %d", report.Fixes())
+			}
+			return failure
+		},
+	}
+	command.Flags().DurationVar(&length, "for", 8*time.Second, "how long to watch live sensors")
+	return command
+}
+
+// loadSensors is loadConfig for a command that has nothing to do without sensors. It does not pace files.
+func (a *app) loadSensors() (*config.Config, error) {
+	if a.configPath == "" {
+		return nil, errors.New("name the config whose sensors to use, with -c FILE")
+	}
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	if len(cfg.Sensors) == 0 {
+		return nil, fmt.Errorf("%s lists no sensors", a.configPath)
+	}
+	if live.ReadsOnlyFiles(cfg) {
+		cfg.Clock = config.ClockStream
+	}
+	return cfg, nil
+}
+
+// sitting tells the user what to do in front of live sensors, and ends after length. Files are read through.
+func sitting(cmd *cobra.Command, cfg *config.Config, length time.Duration, instruction string) (context.Context, context.CancelFunc) {
+	if cfg.Clock == config.ClockStream {
+		return context.WithCancel(cmd.Context())
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s\nThis takes %v; Ctrl-C ends it sooner.\n", instruction, length)
+	return context.WithTimeout(cmd.Context(), length)
+}
