@@ -124,7 +124,7 @@ func (r *roles) writeDialog(s *sheet) {
 	s.basic("spoke_to_others", flag(audience == toOthers))
 	s.basic("prompted", flag(turn.said.Prompt))
 	s.basic("asked", flag(asked))
-	s.basic("said_you", flag(r.Vocabulary.You.Find(last(tokens, lastClause)).Count > 0))
+	s.basic("said_you", flag(r.Vocabulary.saysYou(tokens)))
 	s.basic("words", squash(float32(len(tokens))))
 	s.basic("awaits_reply", flag(len(tokens)+audience > 0 && !answered))
 	s.basic("awaits_speakers_reply", flag(audience == toSpeaker && !answered))
@@ -169,7 +169,7 @@ func (r *roles) writeHistory(s *sheet) {
 	asked, saidYou := false, false
 	if previous != nil && r.isRival(previous) {
 		tokens := Tokens(previous.said.Text)
-		asked, saidYou = r.asks(previous.said.Text, tokens), r.Vocabulary.You.Find(last(tokens, lastClause)).Count > 0
+		asked, saidYou = r.asks(previous.said.Text, tokens), r.Vocabulary.saysYou(tokens)
 	}
 	s.section("dialog", "previous.")
 	s.basic("asked", flag(asked))

@@ -17,6 +17,8 @@ type Markers struct {
 	We          []string `option:"we" doc:"Words for the whole group."`
 	I           []string `option:"i" doc:"Words for the speaker."`
 	Third       []string `option:"third" doc:"Words for someone who is spoken about."`
+	Filler      []string `option:"filler" doc:"Phrases that mean nothing, so that the you in you know is not counted."`
+	Courtesy    []string `option:"courtesy" doc:"Thanks, apologies and pleas."`
 	Backchannel []string `option:"backchannel" doc:"What listeners say without taking the turn."`
 	Stop        []string `option:"stop" doc:"What makes a speaking agent yield at once."`
 	Unfinished  []string `option:"unfinished" doc:"Words on which a sentence does not end."`
@@ -36,6 +38,8 @@ func (m Markers) WithDefaults() Markers {
 		&m.We:          "we,our,us,we're,we've,we'll,we'd,let's,everyone,everybody,anyone,anybody,guys",
 		&m.I:           "i,my,me,i'm,i've,i'll,i'd,mine",
 		&m.Third:       "he,she,him,her,his,he's,she's,they,them,their,they're",
+		&m.Filler:      "you know,you see,i mean,you name it",
+		&m.Courtesy:    "thanks,thank you,sorry,please,pardon,excuse me",
 		&m.Backchannel: "mm,mm-hm,mm-hmm,mhm,mmhm,hm,hmm,uh-huh,uh huh,yeah,yep,yes,right,ok,okay,alright,sure,oh,ah,wow,cool,nice,great,good,i see,got it,thanks,thank you",
 		&m.Stop:        "stop,wait,hold on,hang on,quiet,shut up,enough,cancel,excuse me",
 		&m.Unfinished:  "um,uh,er,erm,and,but,or,because,if,the,a,an,to,of,with,for,my,your,our,than,maybe,so",
@@ -101,12 +105,7 @@ type Match struct {
 func (p Phrases) Find(tokens []string) Match {
 	var match Match
 	for i := 0; i < len(tokens); {
-		length := 0
-		for _, phrase := range p[tokens[i]] {
-			if len(phrase) > length && i+len(phrase) <= len(tokens) && slices.Equal(phrase, tokens[i:i+len(phrase)]) {
-				length = len(phrase)
-			}
-		}
+		length := p.leading(tokens[i:])
 		if length > 0 {
 			if match.Count == 0 {
 				match.From = i
@@ -118,4 +117,27 @@ func (p Phrases) Find(tokens []string) Match {
 		i += max(length, 1)
 	}
 	return match
+}
+
+// leading is the length of the longest phrase that the tokens start with, or 0.
+func (p Phrases) leading(tokens []string) (length int) {
+	for _, phrase := range p[tokens[0]] {
+		if len(phrase) > length && len(phrase) <= len(tokens) && slices.Equal(phrase, tokens[:len(phrase)]) {
+			length = len(phrase)
+		}
+	}
+	return length
+}
+
+// remove gives the tokens that are in no phrase.
+func (p Phrases) remove(tokens []string) []string {
+	kept := make([]string, 0, len(tokens))
+	for i := 0; i < len(tokens); {
+		length := p.leading(tokens[i:])
+		if length == 0 {
+			kept = append(kept, tokens[i])
+		}
+		i += max(length, 1)
+	}
+	return kept
 }

@@ -2,7 +2,7 @@ package features
 
 import (
 	"math"
-"slices"
+	"slices"
 
 	"github.com/parley/parley/host/engine/scene"
 )

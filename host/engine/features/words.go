@@ -8,11 +8,11 @@ import (
 )
 
 // lastClause is how many of an utterance's last words say most about whom it ends up addressing.
-const lastClause = 10
+const lastClause = 12
 
 // Vocabulary is a room's marker lists, ready to search.
 type Vocabulary struct {
-	Discourse, Question, Auxiliary, Yes, No, You, We, I, Third, Backchannel, Stop, Unfinished Phrases
+	Discourse, Question, Auxiliary, Yes, No, You, We, I, Third, Filler, Courtesy, Backchannel, Stop, Unfinished Phrases
 }
 
 // NewVocabulary prepares the lists, with English ones where none is set.
@@ -20,7 +20,8 @@ func NewVocabulary(m Markers) *Vocabulary {
 	m = m.WithDefaults()
 	return &Vocabulary{
 		NewPhrases(m.Discourse), NewPhrases(m.Question), NewPhrases(m.Auxiliary), NewPhrases(m.Yes), NewPhrases(m.No), NewPhrases(m.You),
-		NewPhrases(m.We), NewPhrases(m.I), NewPhrases(m.Third), NewPhrases(m.Backchannel), NewPhrases(m.Stop), NewPhrases(m.Unfinished),
+		NewPhrases(m.We), NewPhrases(m.I), NewPhrases(m.Third), NewPhrases(m.Filler), NewPhrases(m.Courtesy),
+		NewPhrases(m.Backchannel), NewPhrases(m.Stop), NewPhrases(m.Unfinished),
 	}
 }
 
@@ -80,19 +81,26 @@ func (r *roles) writeRecognition(s *sheet) {
 func (r *roles) writeWords(s *sheet) {
 	r.writeRecognition(s)
 	words, tokens := r.Vocabulary, r.tokens
-	w := worded{s, len(tokens) > 0}
+	w, meant := worded{s, len(tokens) > 0}, words.Filler.remove(tokens)
 	for _, list := range []struct {
 		name    string
 		phrases Phrases
+		opens   bool
 	}{
-		{"discourse", words.Discourse}, {"question", words.Question}, {"auxiliary", words.Auxiliary}, {"yes", words.Yes}, {"no", words.No},
-		{"you", words.You}, {"we", words.We}, {"i", words.I}, {"third", words.Third}, {"backchannel", words.Backchannel},
+		{"discourse", words.Discourse, true}, {"question", words.Question, true}, {"auxiliary", words.Auxiliary, true},
+		{"yes", words.Yes, true}, {"no", words.No, true}, {"you", words.You, false}, {"we", words.We, false},
+		{"i", words.I, false}, {"third", words.Third, false}, {"courtesy", words.Courtesy, false},
 	} {
-		match := list.phrases.Find(tokens)
-		w.value(list.name, "share", float32(match.Covered)/float32(len(tokens)+2))
-		w.value(list.name, "first", flag(match.Count > 0 && match.From == 0))
-		w.value(list.name, "late", flag(match.Count > 0 && match.To > len(tokens)-lastClause))
+		match := list.phrases.Find(meant)
+		if list.opens {
+			w.value(list.name, "first", flag(match.Count > 0 && match.From == 0))
+		}
+		w.value(list.name, "late", flag(match.Count > 0 && match.To > len(meant)-lastClause))
 	}
+	w.value("backchannel", "share", float32(words.Backchannel.Find(tokens).Covered)/float32(len(tokens)))
+	w.value("filler", "any", flag(len(meant) < len(tokens)))
+	w.value("count", "up_to_2", flag(len(tokens) <= 2))
+	w.value("count", "up_to_5", flag(len(tokens) <= 5))
 	w.value("only_backchannel", "", flag(words.OnlyBackchannel(tokens)))
 	w.value("stop", "", flag(words.SaysStop(tokens)))
 	w.value("ends_unfinished", "", flag(words.Unfinished.Find(last(tokens, 1)).Count > 0))
@@ -110,6 +118,7 @@ func (v *view) asks(text string, tokens []string) bool {
 		return true
 	}
 	words := v.Vocabulary
+	tokens = words.Filler.remove(tokens)
 	for len(tokens) > 0 && words.Discourse.Find(tokens[:1]).Count > 0 {
 		tokens = tokens[1:]
 	}
@@ -123,6 +132,11 @@ func (v *view) asks(text string, tokens []string) bool {
 		}
 	}
 	return false
+}
+
+// saysYou looks for a word for the one spoken to near the end.
+func (v *Vocabulary) saysYou(tokens []string) bool {
+	return v.You.Find(v.Filler.remove(last(tokens, lastClause))).Count > 0
 }
 
 // writeNames tells a call, which stands at either end of an utterance, from a mention.
