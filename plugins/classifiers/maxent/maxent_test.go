@@ -27,6 +27,10 @@ func TestStorage(t *testing.T)     { learnertest.Storage(t, build(t, "")) }
 func FuzzLoad(f *testing.F)        { learnertest.FuzzLoad(f, build(f, "")) }
 func BenchmarkMaxent(b *testing.B) { learnertest.Benchmark(b, build(b, "")) }
 
+func TestFormat1StillOpens(t *testing.T) {
+	learnertest.Released(t, build(t, ""), "testdata/format1.hex")
+}
+
 func TestCrossValidationFindsTheFewPointsThatMatter(t *testing.T) {
 	rule := learnertest.Blobs(3, 2.5)
 	data, classifier := learnertest.Draw(1, 300, 200, 3, rule), build(t, "")

@@ -40,6 +40,9 @@ type training struct {
 	labels *points.Labels
 	split  folds.Split
 	seed   uint64
+	// progress is told of the share done. How many fits a search takes is not known, so each covers a fifth of what is left.
+	progress func(fraction float64)
+	done     float64
 }
 
 // fitted is a layer, with what cross-validation found on the way.
@@ -143,6 +146,8 @@ func (t *training) crossValidate(ctx context.Context, solve solver, cost float64
 		return nil, err
 	}
 	f.calibration, f.loss = calibrate(heldOut, t.labels, !t.likeLIBSVM())
+	t.done += (1 - t.done) / 5
+	t.progress(t.done)
 	f.noise = t.standardError(f, heldOut)
 	return f, nil
 }

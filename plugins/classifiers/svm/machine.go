@@ -30,22 +30,6 @@ func (k *kernel) fill(out, x simd.Matrix) {
 	simd.Exp(out.Data[:x.Rows*out.Stride], -k.gamma)
 }
 
-// rows yields the kernel's values for each row of x. They are valid until the next.
-func (k *kernel) rows(x simd.Matrix) iter.Seq2[int, []float32] {
-	return func(yield func(int, []float32) bool) {
-		values := simd.NewResult(min(batchRows, x.Rows), k.vectors.Rows)
-		for from := 0; from < x.Rows; from += batchRows {
-			batch := x.Slice(from, min(from+batchRows, x.Rows))
-			k.fill(values, batch)
-			for i := range batch.Rows {
-				if !yield(from+i, values.Row(i)) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // machine is a set of decision functions over one kernel.
 type machine struct {
 	*kernel
@@ -82,9 +66,13 @@ func pairs(classes int) iter.Seq2[int, [2]int] {
 // scores gives each case a score for each class.
 func (m *machine) scores(x simd.Matrix) simd.Matrix {
 	scores, decisions := simd.NewMatrix(x.Rows, m.classes), make([]float32, len(m.biases))
-	for i, values := range m.rows(x) {
+	values := simd.NewResult(min(batchRows, x.Rows), m.vectors.Rows)
+	for i := range x.Rows {
+		if i%batchRows == 0 {
+			m.fill(values, x.Slice(i, min(i+batchRows, x.Rows)))
+		}
 		for function, bias := range m.biases {
-			decisions[function] = simd.Dot(values, m.coefficients.Row(function)) + bias
+			decisions[function] = simd.Dot(values.Row(i%batchRows), m.coefficients.Row(function)) + bias
 		}
 		if m.duels && m.classes > 1 {
 			scoreDuels(scores.Row(i), decisions)

@@ -2,8 +2,8 @@ package svm
 
 import (
 	"context"
+	"log/slog"
 	"math"
-	"slices"
 
 	"github.com/parley/parley/plugins/classifiers/internal/simd"
 )
@@ -57,12 +57,19 @@ func (d *dual) extremes() (top, bottom float64) {
 // solve runs SMO on one working set after another, and returns the bias. Only then are the other
 // cases' residuals brought up to date, in one pass of matrix arithmetic, so no kernel cache is needed.
 func (d *dual) solve(ctx context.Context, x simd.Matrix, gamma float32) (float64, error) {
-	all := newKernel(x, 0, gamma)
-	buffer, change := simd.NewResult(workingCases, workingCases), make([]float32, x.Rows)
+	var blocks []*kernel
+	for from := 0; from < x.Rows; from += workingCases {
+		blocks = append(blocks, newKernel(x.Slice(from, min(from+workingCases, x.Rows)), 0, gamma))
+	}
+	buffer := simd.NewResult(min(workingCases, x.Rows), min(workingCases, x.Rows))
 	var set []int
-	for range maxRounds {
+	for round := 0; ; round++ {
 		top, bottom := d.extremes()
 		if top-bottom < tolerance || ctx.Err() != nil {
+			break
+		}
+		if round == maxRounds {
+			slog.Warn("SMO stopped short of the optimum: scale the points or lower c", "violation", top-bottom)
 			break
 		}
 		set = d.nextSet(set, top, bottom)
@@ -77,64 +84,29 @@ func (d *dual) solve(ctx context.Context, x simd.Matrix, gamma float32) (float64
 				moved, moves, d.coefficients[i] = append(moved, i), append(moves, float32(by)), part.coefficients[at]
 			}
 		}
-		clear(change)
-		for at, values := range all.rows(x.Gather(moved)) {
-			simd.AddScaled(change, moves[at], values)
-		}
-		for i, by := range change {
-			d.residuals[i] -= float64(by)
-		}
+		d.propagate(blocks, x.Gather(moved), moves, buffer)
 	}
 	return d.bias(), ctx.Err()
 }
 
-// nextSet keeps cases of the last set that lie between their bounds, which stops the solution
-// from zigzagging, and adds the worst violators from both ends.
-func (d *dual) nextSet(last []int, top, bottom float64) []int {
-	set := slices.DeleteFunc(last, func(i int) bool { return !d.canRise(i) || !d.canFall(i) })
-	set = set[max(0, len(set)-workingCases/2):]
-	chosen := make([]bool, len(d.residuals))
-	for _, i := range set {
-		chosen[i] = true
-	}
-	// A key sorts by how far a residual lies from its extreme, and ends in the case's index.
-	key := func(distance float64, i int) uint64 {
-		return uint64(math.Float32bits(float32(distance)))<<32 | uint64(i)
-	}
-	var ends [2][]uint64
-	for i, residual := range d.residuals {
-		if residual >= bottom && d.canRise(i) {
-			ends[0] = append(ends[0], key(top-residual, i))
-		}
-		if residual <= top && d.canFall(i) {
-			ends[1] = append(ends[1], key(residual-bottom, i))
-		}
-	}
-	ends[0], ends[1] = smallest(ends[0], workingCases), smallest(ends[1], workingCases)
-	for rank := range workingCases {
-		for _, end := range ends {
-			if rank < len(end) && len(set) < workingCases && !chosen[uint32(end[rank])] {
-				set, chosen[uint32(end[rank])] = append(set, int(uint32(end[rank]))), true
+// propagate updates all residuals for the moves of some cases' coefficients, in tiles that stay in the cache.
+func (d *dual) propagate(blocks []*kernel, moved simd.Matrix, moves []float32, buffer simd.Matrix) {
+	residuals, sums := d.residuals, make([]float32, workingCases)
+	for _, block := range blocks {
+		change := sums[:block.vectors.Rows]
+		clear(change)
+		for from := 0; from < moved.Rows; from += batchRows {
+			batch := moved.Slice(from, min(from+batchRows, moved.Rows))
+			block.fill(buffer, batch)
+			for i := range batch.Rows {
+				simd.AddScaled(change, moves[from+i], buffer.Row(i))
 			}
 		}
-	}
-	return set
-}
-
-// smallest returns the n smallest keys in order, without sorting them all.
-func smallest(keys []uint64, n int) []uint64 {
-	kept, limit := keys[:0], uint64(math.MaxUint64)
-	for _, key := range keys {
-		if key >= limit {
-			continue
+		for i, by := range change {
+			residuals[i] -= float64(by)
 		}
-		if kept = append(kept, key); len(kept) == 2*n {
-			slices.Sort(kept)
-			kept, limit = kept[:n], kept[n]
-		}
+		residuals = residuals[len(change):]
 	}
-	slices.Sort(kept)
-	return kept[:min(n, len(kept))]
 }
 
 func (d *dual) part(set []int) *dual {

@@ -93,14 +93,13 @@ func (c classifier) Train(ctx context.Context, data *sdk.Dataset) (*sdk.Trained,
 	if err := c.weighClasses(data.Schema, labels); err != nil {
 		return nil, err
 	}
-	t := &training{classifier: c, labels: labels, split: folds.New(data.Examples, c.Folds, data.Seed), seed: data.Seed}
+	t := &training{classifier: c, labels: labels, split: folds.New(data.Examples, c.Folds, data.Seed), seed: data.Seed, progress: data.Progress}
 	top, err := t.fitLayer(ctx, points.Of(data.Examples), c.selection(data.Schema))
 	if err != nil {
 		return nil, err
 	}
 	m := &model{classes: labels.Classes, first: top.layer, span: span{c.Before, c.After}}
 	if m.span != (span{}) {
-		data.Progress(0.6)
 		t.Gamma = 0 // One that was configured suits the points, not the scores.
 		if top, err = t.fitLayer(ctx, m.span.heldOutRows(top, t.split, data.Examples), everyPoint); err != nil {
 			return nil, err

@@ -29,6 +29,10 @@ func TestEverySolverAndLayer(t *testing.T) {
 	}
 }
 
+func TestFormat1StillOpens(t *testing.T) {
+	learnertest.Released(t, build(t, ""), "testdata/format1.hex")
+}
+
 func FuzzLoad(f *testing.F)     { learnertest.FuzzLoad(f, build(f, ""), build(f, `{"variant":"history"}`)) }
 func BenchmarkSVM(b *testing.B) { learnertest.Benchmark(b, build(b, "")) }
 
