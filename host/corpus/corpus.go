@@ -2,6 +2,7 @@
 package corpus
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,8 @@ const (
 // Corpus is a set of labelled recordings.
 type Corpus struct {
 	Path string
+	// Name is the last part of the path.
+	Name string
 	// Recordings are in the order of their paths.
 	Recordings []*Recording
 }
@@ -78,7 +81,7 @@ func Open(dir string) (*Corpus, error) {
 			return nil, err
 		}
 	}
-	corpus := &Corpus{Path: dir}
+	corpus := &Corpus{Path: dir, Name: baseName(dir)}
 	if err := corpus.add(root, files); err != nil {
 		return nil, err
 	}
@@ -86,6 +89,12 @@ func Open(dir string) (*Corpus, error) {
 		return nil, fmt.Errorf("%s has no labelled recording: each NAME.jsonl or NAME.jsonl.gz needs a NAME%s beside it", dir, labelsSuffix)
 	}
 	return corpus, nil
+}
+
+// baseName also names "." and "..".
+func baseName(path string) string {
+	absolute, _ := filepath.Abs(path)
+	return filepath.Base(cmp.Or(absolute, path))
 }
 
 // list gives the files under a folder as slash-separated paths from root. It follows links and skips hidden names.
@@ -113,18 +122,14 @@ func list(root, folder string, depth int) ([]string, error) {
 	return files, nil
 }
 
-func (c *Corpus) add(root string, files []string) error {
-	absolute, err := filepath.Abs(root)
-	if err != nil {
-		return err
-	}
+func (c *Corpus) add(root string, files []string) (err error) {
 	recorded := map[string]bool{}
 	for _, file := range files {
 		name, ok := stem(file)
 		if !ok {
 			continue
 		}
-		recording := &Recording{Path: filepath.Join(root, file), Name: name, Group: filepath.Base(absolute)}
+		recording := &Recording{Path: filepath.Join(root, file), Name: name, Group: baseName(root)}
 		if recorded[name] {
 			return fmt.Errorf("%s is there both plain and compressed; keep one", filepath.Join(root, name))
 		}

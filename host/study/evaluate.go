@@ -67,7 +67,7 @@ type evaluator struct {
 
 // Evaluate trains and tests fold by fold.
 func Evaluate(ctx context.Context, e Evaluation) (*Result, error) {
-	ev := &evaluator{Evaluation: e, result: &Result{Title: "Evaluation of " + e.Corpus.Path, protocol: e.Protocol}}
+	ev := &evaluator{Evaluation: e, result: &Result{Title: "Evaluation of " + e.Corpus.Name, protocol: e.Protocol}}
 	if err := ev.prepare(); err != nil {
 		return nil, err
 	}

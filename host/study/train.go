@@ -3,7 +3,6 @@ package study
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"github.com/parley/parley/host/corpus"
 	"github.com/parley/parley/host/models"
@@ -29,7 +28,6 @@ func Train(ctx context.Context, from *corpus.Corpus, o Options) (*models.Set, er
 // describe leaves out the corpus's path, since models and reports are passed on.
 func describe(from *corpus.Corpus, surveys []*cases.Survey) string {
 	labels, unmatched := cases.CountLabels(surveys)
-	path, _ := filepath.Abs(from.Path)
 	return fmt.Sprintf("%s: %s in %s, with %s, of which %d match no utterance",
-		filepath.Base(path), count(len(from.Recordings), "recording"), count(len(from.Groups()), "group"), count(labels, "label"), unmatched)
+		from.Name, count(len(from.Recordings), "recording"), count(len(from.Groups()), "group"), count(labels, "label"), unmatched)
 }

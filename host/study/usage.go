@@ -141,7 +141,7 @@ func (u *Usage) plots(model string) (plots []report.Plot) {
 	for _, rate := range slices.Backward(slices.Sorted(maps.Keys(byRate))) {
 		plot := report.Plot{Title: model + ": importance over time", X: "frame", Y: "% of the model a frame", Series: byRate[rate]}
 		if rate > 0 {
-			plot.Title, plot.X = fmt.Sprintf("%s, at %g fps", plot.Title, rate), "seconds before the window's end"
+			plot.Title, plot.X = fmt.Sprintf("%s (%g fps)", plot.Title, rate), "seconds before the window's end"
 		}
 		plots = append(plots, plot)
 	}

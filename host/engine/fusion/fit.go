@@ -21,11 +21,12 @@ type Evidence struct {
 const (
 	// maxExhaustive is the most classifiers for which every subset gets a blend.
 	maxExhaustive = 5
-	// shrinkage is how many cases' worth of pull there is toward the plain geometric mean.
-	shrinkage = 4.0
+	// shrinkage pulls toward the plain geometric mean, which matters only where there are few cases.
+	shrinkage = 1.0
 )
 
-// Fit finds, for each subset of the classifiers, the blend with the least log loss.
+// Fit finds, for each subset of the classifiers, the blend with the least squared error.
+// Log loss would let a few wrong labels flatten every answer.
 func Fit(e Evidence) *Pool {
 	pool := &Pool{Prior: Prior(e.Classes, e.Labels, e.Weights)}
 	for _, members := range subsets(slices.Sorted(maps.Keys(e.Answers))) {
@@ -105,7 +106,7 @@ func newRegression(e Evidence, members []string) *regression {
 	return r
 }
 
-// solve is Newton's method with step halving; the loss is strictly convex.
+// solve is the Gauss-Newton method with step halving.
 func (r *regression) solve() []float64 {
 	at := slices.Clone(r.start)
 	loss, step := r.newton(at)
@@ -115,7 +116,7 @@ func (r *regression) solve() []float64 {
 			next[i] -= step[i]
 		}
 		nextLoss, nextStep := r.newton(next)
-		if math.Abs(loss-nextLoss) < 1e-8*(1+loss) {
+		if math.Abs(loss-nextLoss) < 1e-7*(1+loss) {
 			return next
 		}
 		if nextLoss < loss {
@@ -135,10 +136,11 @@ func (r *regression) newton(at []float64) (loss float64, step []float64) {
 	gradient, hessian := make([]float64, size), make([]float64, size*size)
 	for j := range at {
 		away := at[j] - r.start[j]
-		loss += shrinkage / 2 * away * away
+		loss += shrinkage * away * away
 		gradient[j], hessian[j*size+j] = shrinkage*away, shrinkage
 	}
 	p, expected, inputs := make([]float64, r.Classes), make([]float64, size), make([]float64, r.Classes*size)
+	slope := make([]float64, size)
 	for class := range p {
 		inputs[class*size+r.members+class] = 1
 	}
@@ -152,21 +154,24 @@ func (r *regression) newton(at []float64) (loss float64, step []float64) {
 			}
 		}
 		softmax(p)
-		weight := r.Weights[i]
-		loss -= weight * math.Log(p[label]+1e-300)
 		for j := range expected {
 			expected[j] = 0
 			for class := range p {
 				expected[j] += p[class] * inputs[class*size+j]
 			}
-			gradient[j] += weight * (expected[j] - inputs[label*size+j])
 		}
-		for class := range p {
-			input := inputs[class*size:][:size]
-			for j := range size {
-				scaled := weight * p[class] * (input[j] - expected[j])
+		for class, residual := range p {
+			if class == label {
+				residual--
+			}
+			loss += r.Weights[i] * residual * residual
+			for j := range slope {
+				slope[j] = p[class] * (inputs[class*size+j] - expected[j])
+			}
+			for j := range slope {
+				gradient[j] += r.Weights[i] * residual * slope[j]
 				for k := j; k < size; k++ {
-					hessian[j*size+k] += scaled * (input[k] - expected[k])
+					hessian[j*size+k] += r.Weights[i] * slope[j] * slope[k]
 				}
 			}
 		}
