@@ -142,7 +142,7 @@ func (r *Result) Print(w io.Writer) {
 	if r.Miss > goodMiss {
 		quality = "rough"
 	}
-	fmt.Fprintf(w, "# A %s fit: %s and the camera agree within %.1f° at most of %d places; with the old mount, within %.1f°.\n",
+	fmt.Fprintf(w, "# A %s fit: %s and the camera agree within %.1f° at two thirds of the %d places; with the old mount, within %.1f°.\n",
 		quality, r.Array, r.Miss, len(r.Places), r.MissBefore)
 	switch {
 	case r.Moved:

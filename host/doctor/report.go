@@ -144,6 +144,8 @@ func (e *Exam) describeLink(c *chart, s *section) {
 	case c.health.GetRestarts() > 0:
 		s.add(labelFix, "it failed and was started again (restarts: %d): check its cable, and the log above", c.health.Restarts)
 	case measured:
+	case e.stream && slices.ContainsFunc(e.charts, func(c *chart) bool { return c.health.GetState() == contracts.StateDown }):
+		s.add(labelNote, "not tried, since another sensor's failure ended the reading")
 	case c.config.Plugin == "asr":
 		s.add(labelNote, "no words: say a sentence, and pause, while this runs")
 	case c.config.Plugin == "mqtt":

@@ -20,7 +20,6 @@ const (
 
 // video is a running ffmpeg. Live, it keeps only the newest picture; on the stream clock it waits for each to be taken.
 type video struct {
-	source   source
 	pictures chan *picture
 	spare    chan *picture
 	cancel   context.CancelFunc
@@ -47,26 +46,26 @@ func startVideo(ctx context.Context, s source, o Options, streamClock bool) (*vi
 		cancel()
 		return nil, err
 	}
+	s.finite = s.finite || streamClock // There, a pipe or a stream is read like a file.
 	ffmpeg.Patience = liveStall
 	if s.finite {
 		ffmpeg.Patience = fileStall
 	}
-	v := &video{source: s, pictures: make(chan *picture, 1), spare: make(chan *picture, 3), cancel: cancel}
+	v := &video{pictures: make(chan *picture, 1), spare: make(chan *picture, 3), cancel: cancel}
 	go func() {
 		defer close(v.pictures)
 		defer ffmpeg.Close()
-		count, err := v.read(ctx, bufio.NewReader(ffmpeg), o.FPS, streamClock)
+		count, err := v.read(ctx, bufio.NewReader(ffmpeg), pace.New(streamClock || !s.finite), o.FPS, streamClock)
 		v.err = cmp.Or(ctx.Err(), s.explain(err, count))
 	}()
 	return v, nil
 }
 
-func (v *video) read(ctx context.Context, stream *bufio.Reader, fps float64, streamClock bool) (count int, err error) {
+func (v *video) read(ctx context.Context, stream *bufio.Reader, pacer *pace.Pacer, fps float64, streamClock bool) (count int, err error) {
 	width, height, err := readHeader(stream)
 	if err != nil {
 		return 0, err
 	}
-	pacer := pace.New(streamClock || !v.source.finite)
 	for ; ; count++ {
 		var p *picture
 		select {
