@@ -102,6 +102,9 @@ func parse(path string, r io.Reader) (*sheet, error) {
 	number := 1
 	for ; lines.Scan(); number++ {
 		line := strings.TrimSpace(lines.Text())
+		if strings.Contains(line, "\r") {
+			return nil, fmt.Errorf("%s:%d: lines end in a bare carriage return; save the file with LF or CRLF", path, number)
+		}
 		if line == "" || line[0] == '#' || line[0] == '%' {
 			continue
 		}

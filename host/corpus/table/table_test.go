@@ -86,6 +86,7 @@ func TestBadFilesNameTheLineAndCause(t *testing.T) {
 		{"a.ts", header, "has no cases"},
 		{"a", "1 1:0,5\n", `a:1: "0,5"`},
 		{"a", "1 1:1\n1 2:1 2:1\n", "a:2: index 2 follows 2"},
+		{"a", "1 1:1\r2 1:1\r", "a:1: lines end in a bare"},
 		{"a", "1 0:1\n", "a:1: index 0"},
 		{"a", "1 1:1e99\n", "not a finite number"},
 		{"a", strings.Repeat("1 1000000:1\n", 300), "pass the limit"},

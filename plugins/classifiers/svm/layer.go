@@ -162,7 +162,8 @@ func (t *training) standardError(f *fitted, heldOut simd.Matrix) float64 {
 	var squares, total float64
 	for fold, mass := range masses {
 		if mass > 0 {
-			squares, total = squares+mass*math.Pow(losses[fold]/mass-f.loss, 2), total+mass
+			off := losses[fold]/mass - f.loss
+			squares, total = squares+mass*off*off, total+mass
 		}
 	}
 	return math.Sqrt(squares / total / float64(t.split.Count-1))

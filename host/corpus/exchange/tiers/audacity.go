@@ -9,7 +9,8 @@ import (
 var (
 	// Audacity splits by tabs. A spreadsheet may have saved the file with semicolons, and quoted its cells.
 	audacityLabel = regexp.MustCompile(`^"?([^\s;"]+)"? *[\t; ] *"?([^\s;"]+)"?(?: *[\t; ](.*))?$`)
-	startsAsTime  = regexp.MustCompile(`^"?[-+−]?[.,]?\d`)
+	// A title or a header has no cell that starts as a number does.
+	numericCell = regexp.MustCompile(`(^|[\t;]) *"?[-+−]?[.,]?\pN`)
 )
 
 // parseAudacity makes one tier, named "labels".
@@ -18,7 +19,7 @@ func parseAudacity(text string) ([]*Tier, error) {
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.Trim(line, " \t;")
 		// A line that starts with a backslash holds the frequencies of the label above it.
-		isTitle := len(tier.Spans) == 0 && !startsAsTime.MatchString(line)
+		isTitle := len(tier.Spans) == 0 && !numericCell.MatchString(line)
 		if line == "" || line[0] == '\\' || isTitle {
 			continue
 		}

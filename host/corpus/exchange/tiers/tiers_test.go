@@ -96,6 +96,7 @@ func TestBadFilesNameTheLineAndCause(t *testing.T) {
 	for _, bad := range [][3]string{
 		{"a.txt", "1\t2\tana\n3\t2\tben\n", "a.txt:2: the end, 2 s, is before"},
 		{"a.txt", "1\t2\tana\nsoon\t2\tben\n", `a.txt:2: "soon"`},
+		{"a.txt", "n/a\t2\tana\n", `a.txt:1: "n/a"`},
 		{"a.txt", "1.5,2.5,ana\n", "a.txt:1: a label is"},
 		{"a.txt", "1\t2\tana\n3\t4\tZo\xe9\n", "a.txt:2: this is not text in UTF-8"},
 		{"a.rttm", "SPEAKER a 1 1.5\n", "a.rttm:1: a line has 8 to 10 fields"},
