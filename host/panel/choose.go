@@ -60,7 +60,8 @@ func borrow(specs []config.Classifier, own *models.Set) ([]config.Classifier, *m
 	if err != nil || len(builtin.Classifiers) == 0 {
 		return specs, own, err
 	}
-	lender := builtin.Classifiers[0]
+	// One that is running already saves a process.
+	lender := builtin.Classifiers[max(0, slices.IndexFunc(builtin.Classifiers, func(c *models.Classifier) bool { return runs(specs, c) >= 0 }))]
 	set := *own
 	set.Tasks, set.Classifiers = map[string]*models.Task{}, nil
 	maps.Copy(set.Tasks, own.Tasks)

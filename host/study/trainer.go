@@ -212,6 +212,10 @@ func reads(schema *contracts.Schema, stream string) bool {
 func (t *trainer) fit(ctx context.Context, title string, set *cases.Set, samples []*cases.Sample) (*contracts.Schema, map[string]fitted, error) {
 	examples := cases.Examples(samples)
 	schema := features.Trim(set.Schema, examples)
+	if len(schema.Points) == 0 {
+		// From constants a classifier learns the prior. With no points at all it would have nothing to read.
+		schema.Points = set.Schema.Points
+	}
 	layout := features.NewLayout(set.Schema, schema)
 	for i, e := range examples {
 		examples[i] = &contracts.Example{Case: layout.Apply(e.Case), Label: e.Label, Group: e.Group, Weight: e.Weight}
