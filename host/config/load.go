@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -96,17 +97,28 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
-// explainSyntax names the slips that the YAML parser describes only in its own terms.
+// slips are what the YAML parser describes only in its own terms.
+var slips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`^ *\t\s*\S`), "is indented with a tab: use spaces"},
+	{regexp.MustCompile(`^[^#]*\x{a0}`), "has a no-break space: retype its spaces"},
+	{regexp.MustCompile("^ *```"), "is a Markdown fence: remove it"},
+	{regexp.MustCompile(`^[^#]*[{\[][^"']*\$\{`), "has ${…} inside brackets: put it in quotes"},
+}
+
 func explainSyntax(err error, text []byte) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	for i, line := range strings.Split(string(text), "\n") {
-		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
-		if strings.ContainsAny(indent, "\t\u00a0") && strings.TrimSpace(line) != "" {
-			return fmt.Errorf("%s (line %d is indented with a tab or a no-break space: use spaces)", cause, i+1)
-		}
-	}
 	if strings.Contains(cause, "UTF-8") {
 		return fmt.Errorf("%s: save the file as UTF-8", cause)
+	}
+	for i, line := range strings.Split(string(text), "\n") {
+		for _, slip := range slips {
+			if slip.pattern.MatchString(line) {
+				return fmt.Errorf("%s (line %d %s)", cause, i+1, slip.advice)
+			}
+		}
 	}
 	return errors.New(cause)
 }
