@@ -38,8 +38,8 @@ type sitter struct {
 
 // depth is how far the head stands out of the portrait: an egg with a nose. It is NaN beside the head.
 func depth(dx, dy float64) float64 {
-	egg := 62 * math.Sqrt(1-math.Pow(dx/56, 2)-math.Pow((dy+2)/86, 2))
-	return egg + 15*math.Exp(-math.Pow(dx/9, 2)-math.Pow((dy-22)/12, 2))
+	fromMiddle, fromNose := math.Hypot(dx/56, (dy+2)/86), math.Hypot(dx/9, (dy-22)/12)
+	return 62*math.Sqrt(1-fromMiddle*fromMiddle) + 15*math.Exp(-fromNose*fromNose)
 }
 
 func (s sitter) paste(frame *image.RGBA, portrait image.Image) {

@@ -30,9 +30,9 @@ type message struct {
 // source is a slot of the tracker. An ID of 0 marks an empty one.
 type source struct {
 	ID       uint64   `json:"id"`
-	X        float64  `json:"x"`
-	Y        float64  `json:"y"`
-	Z        float64  `json:"z"`
+	X        *float64 `json:"x"`
+	Y        *float64 `json:"y"`
+	Z        *float64 `json:"z"`
 	Activity *float64 `json:"activity"`
 }
 
@@ -48,8 +48,10 @@ func (m message) check() error {
 		if s.Activity == nil {
 			return errors.New("a source has no activity: send sst.tracked here, not ssl.potential")
 		}
-		if max(math.Abs(s.X), math.Abs(s.Y), math.Abs(s.Z), math.Abs(*s.Activity)) > 1.01 {
-			return errors.New("a source's x, y, z or activity is beyond 1")
+		for _, value := range []*float64{s.X, s.Y, s.Z, s.Activity} {
+			if value == nil || math.Abs(*value) > 1.01 {
+				return errors.New("a source's x, y, z or activity is missing or beyond 1")
+			}
 		}
 	}
 	return nil
@@ -97,7 +99,7 @@ func (e *ear) hear(t float64, sources []source) (observations []*contracts.Obser
 			i, e.heard = len(e.heard), append(e.heard, heard{id: s.ID})
 		}
 		e.heard[i].activity += *s.Activity
-		e.heard[i].direction = r3.Add(e.heard[i].direction, r3.Scale(*s.Activity, r3.Vec{X: s.X, Y: s.Y, Z: s.Z}))
+		e.heard[i].direction = r3.Add(e.heard[i].direction, r3.Scale(*s.Activity, r3.Vec{X: *s.X, Y: *s.Y, Z: *s.Z}))
 	}
 	return observations
 }

@@ -3,6 +3,7 @@ package openface
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,7 @@ func (s *sensor) Run(ctx context.Context, host sdk.Host) error {
 		return fmt.Errorf("%s: %w", s.options.Input, errNoHeader)
 	}
 	if err == nil && table.repeats == 0 {
-		return fmt.Errorf("%s has no whole row under its header: check that OpenFace found a face, and that lines end with a line feed", s.options.Input)
+		return fmt.Errorf("%s has no whole row under its header: check that OpenFace found a face", s.options.Input)
 	}
 	if err == nil && cut != nil {
 		slog.Warn("the last row is cut short, as happens when OpenFace is stopped", "file", s.options.Input, "line", table.line)
@@ -90,6 +91,7 @@ func (s *sensor) Run(ctx context.Context, host sdk.Host) error {
 func (s *sensor) lines(file io.Reader, each func(line string) error) (err error) {
 	scanner := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLineBytes)
+	scanner.Split(scanLines)
 	// Where reading has failed, what the scanner still holds is only part of a line.
 	for err == nil && scanner.Scan() && scanner.Err() == nil {
 		err = each(scanner.Text())
@@ -101,6 +103,18 @@ func (s *sensor) lines(file io.Reader, each func(line string) error) (err error)
 		return fmt.Errorf("%s: %w", s.options.Input, err)
 	}
 	return nil
+}
+
+// scanLines also ends a line at a lone carriage return, as spreadsheets on a Mac write it.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	if advance > 0 {
+		data = data[:advance]
+	}
+	if i := bytes.IndexByte(data, '\r'); i >= 0 && i+1 < len(data) && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return advance, line, err
 }
 
 // emit gives a row with no face as a bare time, which shows that OpenFace is alive.

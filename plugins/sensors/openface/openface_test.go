@@ -48,6 +48,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no spaces":       strings.ReplaceAll(sample, " ", ""),
 		"decimal comma":   strings.NewReplacer(", ", ";", ".", ",").Replace(sample),
 		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(sample, "\n", "\r"),
 		"UTF-16":          utf16,
 		"title and gaps":  "Session 4, left camera\n,,,\n" + strings.ReplaceAll(sample, "\n", "\n\n"),
 		"lower case":      strings.ToLower(sample),
