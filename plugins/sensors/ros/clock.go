@@ -15,6 +15,8 @@ type clock struct {
 	stream        bool
 	timeline      pace.Timeline
 	first, latest float64
+	// newest is the latest stamp of this connection and this run of ROS's clock.
+	newest float64
 }
 
 func wall() float64 { return float64(time.Now().UnixMicro()) / 1e6 }
@@ -26,14 +28,23 @@ func (c *clock) now() float64 {
 	return wall()
 }
 
-// captured is the time of a transform. Live, a stamp counts only where ROS's clock agrees with this machine's.
-func (c *clock) captured(stamp float64) float64 {
+// captured is the time of a transform, whose frame had the stamp before. Live, a stamp counts only where ROS's clock
+// agrees with this machine's.
+func (c *clock) captured(stamp, before float64) float64 {
 	if now := c.now(); stamp == 0 || !c.stream && (stamp > now || stamp < now-maxAge) {
 		return now
 	}
 	if !c.stream {
 		return stamp
 	}
+	// The first frame whose own stamps go back shows a restart. Any other old stamp is from a slow node.
+	if stamp < before-maxAge && before <= c.newest {
+		c.newest = stamp
+	}
+	if stamp < c.newest-maxAge {
+		return c.latest
+	}
+	c.newest = max(c.newest, stamp)
 	if c.first == 0 {
 		c.first = stamp
 	}

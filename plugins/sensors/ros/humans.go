@@ -74,7 +74,8 @@ func (h *humans) moved(m tfMessage) {
 		h.frames.set(s, false)
 	}
 	for _, s := range m.Transforms {
-		t, frame := h.clock.captured(s.Header.seconds()), frameName(s.Child)
+		frame := frameName(s.Child)
+		t := h.clock.captured(s.Header.seconds(), h.frames.links[frame].stampBefore)
 		if id, ok := strings.CutPrefix(frame, "face_"); ok && h.faces[id] != nil {
 			h.faceMoved(id, frame, t)
 		}

@@ -76,7 +76,7 @@ func (s *sensor) Run(ctx context.Context, host sdk.Host) error {
 func (s *sensor) serve(ctx context.Context, host sdk.Host, bridge *bridge) error {
 	group, ctx := errgroup.WithContext(ctx)
 	defer bridge.close()
-	s.clock.stream = host.StreamClock()
+	s.clock.stream, s.clock.newest = host.StreamClock(), 0
 	messages := make(chan message)
 	group.Go(func() error { return bridge.receive(ctx, messages) })
 	group.Go(func() error { return s.listen(ctx, host, bridge, messages) })

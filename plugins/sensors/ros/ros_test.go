@@ -111,6 +111,18 @@ func TestLiveTimesGoOnWhenROSRestartsAndALostLinkEndsSpeech(t *testing.T) {
 	}
 }
 
+func TestASlowNodeIsNoRestartOfTheStreamClock(t *testing.T) {
+	host, robot := connect(t, true, "")
+	robot.Track("voices", "v")
+	for _, second := range []float64{0, 1, 2, 3, -50, -49} {
+		pass(robot, second)
+		robot.Move(standin.InCamera(90+second, "map", standin.Head{}))
+	}
+	robot.Speak("v", true)
+	robot.Flush()
+	standin.Expect(t, host, "speech", `{"t":5,"speech":{"active":true}}`)
+}
+
 func TestEventsGoOutAndTheRobotsStateComesIn(t *testing.T) {
 	host, robot := connect(t, false, "")
 	for _, event := range []*contracts.Event{

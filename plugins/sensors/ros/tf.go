@@ -42,6 +42,8 @@ type link struct {
 	pose   pose
 	static bool
 	update int
+	// stamp is that of the latest transform, and stampBefore that of the one before it.
+	stamp, stampBefore float64
 }
 
 // frameName drops the leading slash of ROS 1's older publishers.
@@ -60,7 +62,7 @@ func (t *tree) set(s stampedTransform, static bool) {
 	child := frameName(s.Child)
 	if _, known := t.links[child]; known || len(t.links) < maxFrames {
 		unit := r3.Rotation(quat.Scale(1/quat.Abs(rotation), rotation))
-		t.links[child] = link{frameName(s.Header.Frame), pose{s.Transform.Translation, unit}, static, t.updates}
+		t.links[child] = link{frameName(s.Header.Frame), pose{s.Transform.Translation, unit}, static, t.updates, s.Header.seconds(), t.links[child].stamp}
 	}
 }
 
