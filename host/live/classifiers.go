@@ -97,3 +97,11 @@ func (h *Host) classifierHealth() []*contracts.PluginHealth {
 	}
 	return all
 }
+
+// modelAdvice names the streams that a user's models rely on and never get. The built-in ones do without any.
+func (h *Host) modelAdvice() string {
+	if c := h.classifiers; c != nil && c.panel != nil && h.config.Models != "" {
+		return c.panel.Problem()
+	}
+	return ""
+}

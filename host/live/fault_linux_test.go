@@ -205,7 +205,7 @@ var faults = map[string]fault{
 	"bad observations": {do: func(r *rig) {
 		r.sendBad(`{"face":{"x":NaN}}`, "not valid JSON")
 		r.sendBad(`{"face":{"x":1e300}}`, "face.x")
-		r.sendBad(`{"words":{"alternatives":`+strings.Repeat("[", 30000)+`}}`, "words.alternatives")
+		r.sendBad(`{"words":{"alternatives":`+strings.Repeat("[", 30000)+`}}`, "max depth")
 		r.sendBad(typed(strings.Repeat("a", 1<<20)), "longer than")
 		r.sendBad(strings.Repeat(" ", mqtt.MaxMessage), "over the limit")
 	}},

@@ -173,12 +173,17 @@ func typed(text string) string { return fmt.Sprintf(`{"words":{"person":"ana","t
 // parley runs a command to its end and returns its output.
 func parley(t testing.TB, args ...string) string {
 	t.Helper()
+	return output(t, testenv.Parley(t), args...)
+}
+
+func output(t testing.TB, program string, args ...string) string {
+	t.Helper()
 	var log strings.Builder
-	command := exec.Command(testenv.Parley(t), args...)
+	command := exec.Command(program, args...)
 	command.Stderr = &log
 	out, err := command.Output()
 	if err != nil {
-		t.Fatalf("parley %v: %v\n%s", args, err, log.String())
+		t.Fatalf("%v: %v\n%s", command.Args, err, log.String())
 	}
 	return string(out)
 }

@@ -3,6 +3,7 @@ package live
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -107,7 +108,8 @@ func (m *metrics) handler() http.Handler {
 // serveHealth answers 503, with the reasons, while the host has a problem or one of its own room's plugins is down.
 func (m *metrics) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	status := m.host.Statuses()[0]
-	faults := status.Problems
+	// No restart would mend what the models lack.
+	faults := slices.DeleteFunc(status.Problems, func(problem string) bool { return problem == m.host.modelAdvice() })
 	for _, plugin := range status.Plugins {
 		if plugin.State == contracts.StateDown {
 			faults = append(faults, plugin.Name+": "+plugin.Problem)

@@ -61,20 +61,12 @@ func (h *Host) review() []string {
 	rooms, shared := h.rooms.list(), h.sharedStatus()
 	for _, r := range rooms {
 		status := h.roomStatus(r, shared)
-		if r == h.rooms.own {
-			for _, tap := range h.options.Taps {
-				tap.Status(status)
-			}
+		for _, tap := range h.options.Taps {
+			tap.Status(status)
 		}
-		if time.Since(r.announcedAt) < statusEvery && sameNews(status, r.announced) {
-			continue
-		}
-		r.announced, r.announcedAt = status, time.Now()
-		r.outlet.Status(status)
-		if r != h.rooms.own {
-			for _, tap := range h.options.Taps {
-				tap.Status(status)
-			}
+		if time.Since(r.announcedAt) >= statusEvery || !sameNews(status, r.announced) {
+			r.announced, r.announcedAt = status, time.Now()
+			r.outlet.Status(status)
 		}
 	}
 	return rooms[0].announced.Problems
@@ -126,8 +118,8 @@ func (h *Host) Statuses() []*contracts.Status {
 func (h *Host) sharedStatus() *contracts.Status {
 	status := &contracts.Status{Online: true, Contract: contracts.Version, T: h.wall.Now().Seconds(), Plugins: h.classifierHealth()}
 	addProblem(status, h.bus.Problem())
-	if c := h.classifiers; c != nil && c.panel != nil && c.panel.Problem() != "" {
-		status.Problems = append(status.Problems, c.panel.Problem())
+	if advice := h.modelAdvice(); advice != "" {
+		status.Problems = append(status.Problems, advice)
 	}
 	return status
 }
