@@ -3,6 +3,7 @@ package embedded
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -32,8 +33,10 @@ func (b Broker) Start() (*Server, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
+	door := doorkeeper{Guard: b.Guard, open: make(chan struct{})}
 	options := &server.Options{
-		DontListen: true, JetStream: true, StoreDir: folder, JetStreamMaxMemory: 16 * streamBytes, JetStreamMaxStore: 1 << 20,
+		CustomClientAuthentication: door,
+		DontListen:                 true, JetStream: true, StoreDir: folder, JetStreamMaxMemory: 16 * streamBytes, JetStreamMaxStore: 1 << 20,
 		MQTT: server.MQTTOpts{TLSConfig: b.TLS, TLSTimeout: 5, ConsumerMemoryStorage: true},
 	}
 	if options.MQTT.Host, options.MQTT.Port, err = splitAddress(b.Listen); err != nil {
@@ -45,16 +48,17 @@ func (b Broker) Start() (*Server, error) {
 			return nil, err
 		}
 	}
-	running, err := start(options, b.Guard)
+	running, err := start(options)
 	if err != nil {
+		close(door.open)
 		return nil, err
 	}
 	started := &Server{Server: running}
 	state, err := running.Varz(nil)
 	if err == nil {
-		err = storeInMemory(running, b.Guard)
+		err = storeInMemory(running)
 	}
-	if err != nil {
+	if close(door.open); err != nil {
 		started.Close()
 		return nil, err
 	}
@@ -65,10 +69,29 @@ func (b Broker) Start() (*Server, error) {
 	return started, nil
 }
 
+// doorkeeper checks logins, and keeps clients waiting until the streams are made: the first one in would make its own.
+type doorkeeper struct {
+	Guard
+	open chan struct{}
+}
+
+func (d doorkeeper) Check(client server.ClientAuthentication) bool {
+	if from := client.RemoteAddress(); from != nil && from.Network() == "pipe" {
+		return true // It is storeInMemory.
+	}
+	select {
+	case <-d.open:
+	case <-time.After(startTimeout):
+		return false
+	}
+	given := client.GetOpts()
+	return d.Admits(given.Username, given.Password)
+}
+
 // storeInMemory makes the streams that nats-server would otherwise put on disk for its first MQTT client.
 // So what people say is never written unasked, and a full disk does not stop events.
-func storeInMemory(running *server.Server, guard Guard) error {
-	conn, err := nats.Connect("", nats.InProcessServer(running), nats.UserInfo(guard.Username, guard.Password), nats.Timeout(startTimeout))
+func storeInMemory(running *server.Server) error {
+	conn, err := nats.Connect("", nats.InProcessServer(running), nats.Timeout(startTimeout))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@
 package embedded
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
@@ -25,6 +27,12 @@ type Guard struct {
 	TLS                *tls.Config
 }
 
+// Admits says whether a login is right, in a time that tells nothing of the password. With none set, any is.
+func (g Guard) Admits(username, password string) bool {
+	given, wanted := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(g.Password))
+	return g.Password == "" || (subtle.ConstantTimeCompare(given[:], wanted[:]) == 1 && username == g.Username)
+}
+
 // Server is a running broker or NATS server.
 type Server struct {
 	*server.Server
@@ -34,12 +42,12 @@ type Server struct {
 
 // StartNATS runs a NATS server for the bus. Port 0 picks a free one.
 func StartNATS(listen string, guard Guard) (*Server, error) {
-	options := &server.Options{TLSConfig: guard.TLS, TLSTimeout: 5, PingInterval: 2 * time.Second}
+	options := &server.Options{Username: guard.Username, Password: guard.Password, TLSConfig: guard.TLS, TLSTimeout: 5, PingInterval: 2 * time.Second}
 	var err error
 	if options.Host, options.Port, err = splitAddress(listen); err != nil {
 		return nil, err
 	}
-	running, err := start(options, guard)
+	running, err := start(options)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +60,9 @@ func (s *Server) Close() {
 	s.WaitForShutdown()
 }
 
-func start(options *server.Options, guard Guard) (*server.Server, error) {
+func start(options *server.Options) (*server.Server, error) {
 	options.ServerName, options.NoSigs, options.MaxPayload = "parley", true, maxPayload
-	options.Username, options.Password, options.AuthTimeout = guard.Username, guard.Password, 10
+	options.AuthTimeout = startTimeout.Seconds()
 	// A client that stops reading is cut off before it holds the others up.
 	options.WriteDeadline = 2 * time.Second
 	running, err := server.NewServer(options)

@@ -65,7 +65,7 @@ func playDemo(command *cobra.Command, cfg *config.Config) error {
 	defer stopHost()
 	host, err := startHost(ctx, cfg)
 	if err != nil {
-		return err
+		return unlessStopped(err)
 	}
 	fmt.Fprintln(notes, "Simulated people are talking. Each line is Parley's judgement of who spoke to whom, or what it told the agent.")
 	if broker, err := url.Parse(host.Broker.URL); err == nil {

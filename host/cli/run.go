@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 
@@ -28,7 +29,7 @@ func init() {
 				recording.apply(cfg)
 				host, err := startHost(command.Context(), cfg)
 				if err != nil {
-					return err
+					return unlessStopped(err)
 				}
 				return host.Wait()
 			},
@@ -36,6 +37,14 @@ func init() {
 		recording.add(command)
 		return command
 	})
+}
+
+// unlessStopped makes nothing of being told to stop while still starting.
+func unlessStopped(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
 }
 
 type recordFlags struct {

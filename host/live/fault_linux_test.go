@@ -47,7 +47,9 @@ func newRig(t testing.TB, f fault) *rig {
 	}
 	if f.split {
 		r.nats = livetest.NATS(t)
-		role := func(role string) string { return fmt.Sprintf("bus: {url: 'nats://%s', roles: [%s]}\n", r.nats.Address, role) }
+		role := func(role string) string {
+			return fmt.Sprintf("bus: {url: 'nats://%s', roles: [%s]}\n", r.nats.Address, role)
+		}
 		livetest.Run(t, config+role("sensors"))
 		livetest.Run(t, config+role("classifiers"))
 		config += role("engine")
@@ -87,7 +89,9 @@ func (r *rig) awaitHealth() {
 
 func (r *rig) awaitProblem(part string) {
 	r.Helper()
-	r.AwaitStatus("lab", part, func(status *contracts.Status) bool { return strings.Contains(strings.Join(status.Problems, "\n"), part) })
+	r.AwaitStatus("lab", part, func(status *contracts.Status) bool {
+		return strings.Contains(strings.Join(status.Problems, "\n"), part)
+	})
 }
 
 func (r *rig) awaitBad(part string) {
@@ -102,7 +106,9 @@ func (r *rig) awaitDropped(cause string) {
 	r.AwaitStatus("lab", "dropped for "+cause, func(status *contracts.Status) bool { return status.Dropped[cause] > 0 })
 }
 
-func (r *rig) awaitUnwell(name string) { r.AwaitPlugin("lab", name, contracts.StateDegraded, contracts.StateDown) }
+func (r *rig) awaitUnwell(name string) {
+	r.AwaitPlugin("lab", name, contracts.StateDegraded, contracts.StateDown)
+}
 
 func (r *rig) awaitRestarts(name string, count uint32) {
 	r.AwaitStatus("lab", name+" was restarted", func(status *contracts.Status) bool { return livetest.Plugin(status, name).GetRestarts() >= count })

@@ -168,7 +168,9 @@ func flattered(t testing.TB) string {
 
 const anyPort = "mqtt: {listen: '127.0.0.1:0'}\n"
 
-func typed(text string) string { return fmt.Sprintf(`{"words":{"person":"ana","text":%q,"typed":true}}`, text) }
+func typed(text string) string {
+	return fmt.Sprintf(`{"words":{"person":"ana","text":%q,"typed":true}}`, text)
+}
 
 // parley runs a command to its end and returns its output.
 func parley(t testing.TB, args ...string) string {

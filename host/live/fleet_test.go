@@ -64,7 +64,9 @@ func TestHostsShareAClusterAndKeepToTheirRooms(t *testing.T) {
 		Filters: []string{"#", "$PARLEY/#"}, OnMessage: func(topic string, _ []byte) { fmt.Fprintln(&overheard, topic) },
 	})
 	defer eavesdropper.Close()
-	join := func(roles string) string { return fmt.Sprintf("bus: {url: 'nats://%s', roles: [%s]}\n", nats.Address, roles) }
+	join := func(roles string) string {
+		return fmt.Sprintf("bus: {url: 'nats://%s', roles: [%s]}\n", nats.Address, roles)
+	}
 	engine := func(name, rooms string) {
 		livetest.Run(t, flattered(t)+join("engine, classifiers")+fmt.Sprintf("room: %s\nrooms: {serve: [%s]}\nmqtt: {url: %q}", name, rooms, broker.URL))
 	}

@@ -2,6 +2,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -79,7 +80,7 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Host, err
 	for _, step := range append(steps, h.startReports, h.serveHTTP) {
 		if err := step(); err != nil {
 			h.stop()
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err)
 		}
 	}
 	slog.Info("running", "room", cfg.Room, "clock", cfg.Clock)
@@ -134,4 +135,3 @@ func (h *Host) voice(room string) bus.Topic[*contracts.SensorOutput] {
 	}
 	return h.bus.Voice(room).Private()
 }
-

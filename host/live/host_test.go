@@ -133,7 +133,9 @@ func TestFinalsOutlastAnOutageAndExpiredTakesDoNot(t *testing.T) {
 	path.cut.Store(false)
 
 	client.AwaitStatus("lab", "some expired", func(status *contracts.Status) bool { return status.Dropped["expired"] > 0 })
-	livetest.Eventually(t, "the backlog", func() bool { return slices.ContainsFunc(client.Finals("lab"), func(j *contracts.Judgement) bool { return j.End > mendedAt }) })
+	livetest.Eventually(t, "the backlog", func() bool {
+		return slices.ContainsFunc(client.Finals("lab"), func(j *contracts.Judgement) bool { return j.End > mendedAt })
+	})
 	var finals []*contracts.Judgement
 	seen := map[uint32]bool{} // What was unacknowledged at the cut is sent again.
 	for _, event := range client.Events("lab") {

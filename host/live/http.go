@@ -2,8 +2,6 @@ package live
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
@@ -12,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/parley/parley/bus/embedded"
 	"github.com/parley/parley/host/config"
 )
 
@@ -42,7 +41,7 @@ func (h *Host) serve(section string, endpoint config.Endpoint, handler http.Hand
 	if g.Password == "" {
 		handler = onlyByLoopbackName(handler)
 	} else {
-		handler = behindPassword(handler, g.Username, g.Password)
+		handler = behindPassword(handler, g)
 	}
 	h.background(func(ctx context.Context) {
 		server := &http.Server{
@@ -68,11 +67,9 @@ func onlyByLoopbackName(next http.Handler) http.Handler {
 	})
 }
 
-func behindPassword(next http.Handler, username, password string) http.Handler {
-	wanted := sha256.Sum256([]byte(username + ":" + password))
+func behindPassword(next http.Handler, g embedded.Guard) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name, secret, _ := r.BasicAuth()
-		if given := sha256.Sum256([]byte(name + ":" + secret)); subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+		if name, secret, _ := r.BasicAuth(); !g.Admits(name, secret) {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Parley", charset="UTF-8"`)
 			http.Error(w, "a password is needed", http.StatusUnauthorized)
 			return

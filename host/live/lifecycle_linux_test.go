@@ -93,7 +93,9 @@ func TestInputPastTheLimitsIsRefusedInBoundedMemory(t *testing.T) {
 
 	const huge = 128 << 20
 	client.Publish(mqtt.Message{Topic: "parley/lab/observe", Payload: make([]byte, huge)})
-	client.AwaitStatus("lab", "too large", func(status *contracts.Status) bool { return strings.Contains(status.LastBadObservation, "over the limit") })
+	client.AwaitStatus("lab", "too large", func(status *contracts.Status) bool {
+		return strings.Contains(status.LastBadObservation, "over the limit")
+	})
 	for _, room := range each(500, "room-%d") {
 		client.Observe(room, `{}`)
 	}

@@ -121,7 +121,7 @@ func (s *Sensor) decodeMapped(topic string, payload []byte, take func(*contracts
 
 // parseMessage reads JSON. Many devices send a bare word such as ON, which is read as a string.
 func parseMessage(payload []byte) (any, error) {
-	payload = bytes.TrimSpace(payload)
+	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff")))
 	switch {
 	case len(payload) > MaxMapped:
 		return nil, fmt.Errorf("the message is larger than %d bytes", MaxMapped)

@@ -127,6 +127,8 @@ func fits(verdict *contracts.Verdict, window *contracts.Window) bool {
 	return slices.EqualFunc(verdict.Predictions, window.Cases, func(prediction *contracts.Prediction, c *contracts.Case) bool {
 		p := prediction.GetP()
 		return (len(p) == 0 || len(p) == len(contracts.Classes[c.Task])) &&
-			!slices.ContainsFunc(p, func(value float32) bool { return value < 0 || math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) })
+			!slices.ContainsFunc(p, func(value float32) bool {
+				return value < 0 || math.IsNaN(float64(value)) || math.IsInf(float64(value), 0)
+			})
 	})
 }
