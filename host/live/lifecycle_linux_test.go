@@ -101,7 +101,7 @@ func TestInputPastTheLimitsIsRefusedInBoundedMemory(t *testing.T) {
 	}
 	awaitDropped("rooms", 495)
 	client.Observe("lab", each(1000, `{"presence":{"person":"p%d","present":true}}`)...)
-	awaitDropped("people", 900)
+	awaitDropped("too_many_people", 900)
 	client.Observe("lab", each(1000, `{"source":"s%d"}`)...)
 	awaitDropped("sources", 900)
 	client.Observe("lab", each(100_000, `{"signal":{"name":"s%d","value":1}}`)...)
