@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,6 +106,17 @@ classifiers:
 	}
 	for _, line := range []string{`msg="printed at import" plugin=probe`, "msg=training", `WARN msg="a warning"`, `ERROR msg="probe.py:`, "return 1 / 0"} {
 		log.await(t, line)
+	}
+
+	if runtime.GOOS == "linux" {
+		running, _ := c.running()
+		go func() {
+			_, _ = contracts.NewClassifierServiceClient(running).Classify(t.Context(), &contracts.ClassifyRequest{Cases: saying("seize")})
+		}()
+		log.await(t, "seizing the interpreter")
+		c.busy.Add(1) // So that it is not killed as frozen.
+		running.HangUp()
+		eventually(t, "it ends with its host", func() bool { return gone(uint32(running.Pid())) })
 	}
 }
 

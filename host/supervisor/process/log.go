@@ -81,7 +81,7 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(output []byte) (int, error) {
 	for rest := output; len(rest) > 0; {
-		line, _, whole := bytes.Cut(rest[:min(len(rest), maxLineBytes)], []byte("\n"))
+		line, _, whole := bytes.Cut(rest[:min(len(rest), maxLineBytes-len(w.partial))], []byte("\n"))
 		w.partial, rest = append(w.partial, line...), rest[len(line):]
 		if whole {
 			rest = rest[1:]

@@ -1,5 +1,6 @@
 """Python plugins that show what the SDK gave them."""
 
+import ctypes
 import json
 import logging
 import subprocess
@@ -57,6 +58,9 @@ class Probe(parley.Classifier):
     def classify(self, model, cases):
         if cases.text[0] == "raise":
             return 1 / 0
+        if cases.text[0] == "seize":
+            print("seizing the interpreter")
+            ctypes.PyDLL(None).sleep(600)
         if cases.text[0] == "flat":
             return [0.5, 0.5]
         return np.tile([0.25, 0.75], (len(cases), 1))

@@ -14,14 +14,17 @@ import grpc
 import numpy as np
 from numpy.typing import ArrayLike
 
+from parley import lifeline
 from parley.cases import FLOAT, Cases, Dataset, Floats, Layout
 from parley.plugin import PART, Outbox, Plugin, Service, handler, reporting
 from parley.v1.case_pb2 import Case, Prediction, Schema
 from parley.v1.plugin_pb2 import (
     ClassifyRequest,
     ClassifyResponse,
+    ConfigureRequest,
     LoadRequest,
     LoadResponse,
+    Needs,
     TrainRequest,
     TrainResponse,
 )
@@ -88,6 +91,11 @@ class ClassifierService(Service[Classifier]):
             "Load": handler(grpc.stream_unary_rpc_method_handler, self.load, LoadRequest),
             "Classify": handler(grpc.unary_unary_rpc_method_handler, self.classify, ClassifyRequest),
         }
+
+    def configure(self, request: ConfigureRequest, context: grpc.ServicerContext) -> Needs:
+        # By now the host has removed the socket, and unlike a sensor, a classifier has no device to release.
+        lifeline.die_with_host()
+        return super().configure(request, context)
 
     def train(self, requests: Iterator[TrainRequest], context: grpc.ServicerContext) -> Iterator[TrainResponse]:
         parts = list(requests)

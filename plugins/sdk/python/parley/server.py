@@ -3,7 +3,6 @@
 import logging
 import os
 import shutil
-import signal
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from typing import Any, NoReturn
 
 import grpc
 
+from parley import lifeline
 from parley.classifier import Classifier, ClassifierService
 from parley.plugin import Service
 from parley.sensor import Sensor, SensorService
@@ -47,7 +47,7 @@ def serve(cls: type[Sensor] | type[Classifier], name: str = "") -> NoReturn:
         traceback.print_exc()
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        _exit_with_children()
+        lifeline.exit_with_children()
 
 
 def _serve(service: Service[Any], folder: str) -> None:
@@ -65,14 +65,6 @@ def _serve(service: Service[Any], folder: str) -> None:
     server.start()
     # The plugin may have replaced sys.stdout.
     os.write(1, f"\n1|{CONTRACT_VERSION}|{address}|grpc\n".encode())
-    while os.read(0, 4096):
-        pass
+    lifeline.wait()
     server.stop(None)
     service.close(GRACE)
-
-
-def _exit_with_children() -> NoReturn:
-    """End the process group that the host made for the plugin, without waiting for any thread."""
-    if sys.platform != "win32" and os.getpgrp() == os.getpid():
-        os.killpg(0, signal.SIGKILL)
-    os._exit(0)
