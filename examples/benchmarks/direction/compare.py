@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyroomacoustics as pra
+import pyroomacoustics as pra  # type: ignore[import-untyped, unused-ignore]
 from rooms import ARRAYS, RATE, RT60, SNR_DB, Array, Samples, Take, apart, read_sentences, render, write
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -66,7 +66,8 @@ def peer(array: Array, sound: Samples, times: list[float]) -> tuple[list[Estimat
 
 def talkers_at(takes: list[Take], t: float) -> list[float]:
     """Where the talkers stand at a time in the takes, laid end to end."""
-    return takes[min(len(takes) - 1, int(t * RATE - 1) // takes[0].sound.shape[1])].azimuths
+    length: int = takes[0].sound.shape[1]
+    return takes[min(len(takes) - 1, int(t * RATE - 1) // length)].azimuths
 
 
 def joined(takes: list[Take]) -> Samples:

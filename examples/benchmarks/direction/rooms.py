@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyroomacoustics as pra
+import pyroomacoustics as pra  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
-from scipy.io import wavfile
+from scipy.io import wavfile  # type: ignore[import-untyped, unused-ignore]
 
 Samples = NDArray[np.float64]
 

@@ -99,7 +99,7 @@ func TestSpeechThatIsReportedLateKeepsItsBeginning(t *testing.T) {
 
 func TestEachHeadsetIsTranscribedByItself(t *testing.T) {
 	level := scripted(func(_ context.Context, pcm []byte, _ func(string)) (string, error) {
-		return fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(pcm)))), nil
+		return fmt.Sprintf("%d", slices.Compact(slices.Sorted(slices.Values(pcm)))), nil
 	})
 	steady := func(level float32) audiotest.Sound { return slices.Repeat(audiotest.Sound{level / 128}, 64000) }
 	inputs := inOrder(heard("ana", steady(1), 1, 3), heard("ben", steady(2), 1.5, 2), heard("", steady(3)), heard("cy", nil, 0.5, 1))

@@ -33,7 +33,8 @@ type pocketsphinx struct {
 }
 
 func newPocketsphinx(o options, _ server) recogniser {
-	command := []string{sphinxProgram, "-infile", "/dev/stdin", "-time", "yes", "-remove_silence", "no"}
+	// Without dither, the exact silence of a noise gate wrecks the words around it.
+	command := []string{sphinxProgram, "-infile", "/dev/stdin", "-time", "yes", "-remove_silence", "no", "-dither", "yes", "-seed", "1"}
 	if o.Grammar != "" {
 		command = append(command, "-jsgf", o.Grammar)
 	}

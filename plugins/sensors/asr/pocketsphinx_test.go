@@ -33,6 +33,14 @@ func TestPocketsphinxFollowsAGrammar(t *testing.T) {
 	checkSaid(t, sdktest.Collect(t, withGrammar(t, quiz), append(inputs, end)...), fmt.Sprintf("ana 1.00-%.2f what is that animal", stop), "ana 4.00-4.10")
 }
 
+func TestPocketsphinxHearsThroughANoiseGate(t *testing.T) {
+	speech := slices.Concat(audiotest.Silence(1), audiotest.Say(t, "en-us", "give me a hint"), audiotest.Silence(1))
+	got := said(sdktest.Collect(t, withGrammar(t, quiz), append(heard("", speech, 1, audiotest.Seconds(speech)-1), end)...))
+	if len(got) != 1 || !strings.HasSuffix(got[0], "give me a hint") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestPocketsphinxHearsAQuietMicrophoneFromTheFirstSentence(t *testing.T) {
 	testenv.Program(t, sphinxProgram)
 	paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t, "speech"), "*0930.wav"))

@@ -7,8 +7,8 @@ import json
 import sys
 
 import numpy as np
-import pyroomacoustics as pra
-from scipy.io import wavfile
+import pyroomacoustics as pra  # type: ignore[import-untyped, unused-ignore]
+from scipy.io import wavfile  # type: ignore[import-untyped, unused-ignore]
 
 RATE, SIZE, RT60, DISTANCE, NOISE = 16000, [5, 4, 2.7], 0.3, 1.1, 3e-4
 CENTRE = np.array([1.5, 2.1, 1.2])
