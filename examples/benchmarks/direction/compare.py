@@ -84,7 +84,9 @@ def compare(parley: str, array: Array, singles: list[Take], pairs: list[Take]) -
     print(f"{array.name}: {len(singles)} rooms, {length:.0f} s, {len(ours)} estimates")
     for name, estimates, seconds in ("parley sense", ours, our_seconds), ("pyroomacoustics", theirs, their_seconds):
         median, tail = np.percentile([apart(e.azimuth, talkers_at(singles, e.t)[0]) for e in estimates], [50, 90])
-        print(f"  {name:16} median error {median:4.1f}°, 90th percentile {tail:5.1f}°, {seconds / length:6.2%} of a core")
+        print(
+            f"  {name:16} median error {median:4.1f}°, 90th percentile {tail:5.1f}°, {seconds / length:6.2%} of a core"
+        )
     print(f"  speed ratio      {their_seconds / our_seconds:.1f}")
 
     def finds_both(e: Estimate) -> bool:
@@ -100,7 +102,9 @@ def main() -> None:
     """Renders the rooms and compares on each array."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parley", help="the binary; left out, it is built from this checkout")
-    parser.add_argument("--rooms", type=int, default=20, help="rooms with one talker for each array; half as many have two")
+    parser.add_argument(
+        "--rooms", type=int, default=20, help="rooms with one talker for each array; half as many have two"
+    )
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     parley = arguments.parley or subprocess.check_output(["go", "tool", "-n", "parley"], cwd=ROOT, text=True).strip()

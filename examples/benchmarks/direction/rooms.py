@@ -47,7 +47,9 @@ def apart(a: float, b: float) -> float:
 
 def read_sentences(folder: Path) -> list[Samples]:
     """The start of each 16 kHz WAV file in a folder, all equally loud."""
-    sentences = [wavfile.read(path)[1][: int(SPEECH_SECONDS * RATE)].astype(float) for path in sorted(folder.glob("*.wav"))]
+    sentences = [
+        wavfile.read(path)[1][: int(SPEECH_SECONDS * RATE)].astype(float) for path in sorted(folder.glob("*.wav"))
+    ]
     if len(sentences) < 2:
         raise SystemExit(f"{folder} needs two or more 16 kHz mono WAV files of speech; set PARLEY_CORPORA")
     return [sentence / sentence.std() for sentence in sentences]

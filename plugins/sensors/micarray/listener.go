@@ -124,6 +124,10 @@ func (l *listener) hear(block [][]float32) error {
 			return err
 		}
 	}
+	// Waking the host costs as much as the analysis, so audio alone waits for the next block.
+	if !slices.ContainsFunc(l.waiting, func(o *contracts.Observation) bool { return o.Audio == nil }) {
+		return nil
+	}
 	return l.emit(l.time(vad.MaxLag))
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -63,6 +64,10 @@ func build(o options) (sdk.Sensor, error) {
 func (s *sensor) Needs() *contracts.Needs { return nil }
 
 func (s *sensor) Run(ctx context.Context, host sdk.Host) error {
+	if !host.StreamClock() {
+		// The plugin is a process of its own. With more threads, it spends a quarter of its time waking idle ones.
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	}
 	source, err := s.open(ctx, host.StreamClock())
 	if err != nil {
 		return err

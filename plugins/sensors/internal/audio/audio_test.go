@@ -153,7 +153,7 @@ func FuzzFile(f *testing.F) {
 		rewritten(f, path, func(content []byte) []byte { f.Add(content); return content })
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		source, err := audio.OpenFiles([]string{rewritten(t, wav, func([]byte) []byte { return content })}, nil)
+		source, err := audio.OpenBytes(content)
 		if err != nil {
 			return
 		}

@@ -13,6 +13,7 @@ import (
 	pulse "github.com/jfreymuth/pulse/proto"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/dsp"
 )
 
 // DefaultDevice names the sound server's default input.
@@ -21,8 +22,8 @@ const DefaultDevice = "default"
 const (
 	pulsePatience = 5 * time.Second
 	// In samples: what the server sends at a time, how far one device may run ahead of another, and the most that waits.
-	fragment   = 256
-	maxLead    = 4 * fragment
+	fragment   = dsp.Block
+	maxLead    = 2 * fragment
 	maxBacklog = 10 * contracts.AudioRate
 )
 
