@@ -23,10 +23,12 @@ type Builder struct {
 	Vocabulary *Vocabulary
 	signals    []string
 	before     int
-	spare      []*tracks
-	used       int
-	pastTurns  []pastTurn
-	sizes      map[string][2]int
+	// followsVoice is true while the cases are about a voice that ran on from another.
+	followsVoice bool
+	spare        []*tracks
+	used         int
+	pastTurns    []pastTurn
+	sizes        map[string][2]int
 }
 
 // NewBuilder makes cases with a stream for each of the signals, and the points of that many earlier steps.
@@ -115,6 +117,19 @@ func nearest[T any](items []T, limit int, measure func(T) (distance float64, qua
 
 // Fill gives the cases that Cast listed their points, streams and text.
 func (b *Builder) Fill(cases []*contracts.Case, s *scene.Scene, hearing utterance.Hearing, now contracts.Time) {
+	last := lastVoice(s, hearing.Utterance, now)
+	if b.followsVoice = last != hearing.Utterance; !b.followsVoice {
+		b.fill(cases, s, hearing, now)
+		return
+	}
+	// The voices case comes last, and is the only one about the whole utterance.
+	split := len(cases) - 1
+	b.fill(cases[split:], s, hearing, now)
+	hearing.Utterance = last
+	b.fill(cases[:split], s, hearing, now)
+}
+
+func (b *Builder) fill(cases []*contracts.Case, s *scene.Scene, hearing utterance.Hearing, now contracts.Time) {
 	edge := hearing.Edge(now)
 	v := b.view(s, hearing.Utterance, edge, now)
 	for _, c := range cases {

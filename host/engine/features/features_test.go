@@ -110,3 +110,21 @@ func TestAModelLearnsWordsInAnyLanguageAndReadsByName(t *testing.T) {
 		t.Error("a stream that no sensor supplied was kept")
 	}
 }
+
+func TestVoicesThatRunTogetherAreJudgedByTheLast(t *testing.T) {
+	const second = contracts.Second
+	room := scene.New(0.6)
+	room.Join("agent")
+	ana, _ := room.Introduce(0, "ana")
+	ben, _ := room.Introduce(0, "ben")
+	ana.Heard.SetFor(0, 2*second, 1)
+	ben.Heard.SetFor(2*second, 2*second, 1)
+	u := &utterance.Utterance{End: 3 * second, Words: []utterance.Words{
+		{End: 17 * second / 10, Words: &contracts.Words{Text: "is it a lemur"}}, {End: 3 * second, Words: &contracts.Words{Text: "no idea"}},
+	}}
+	cases := Cast(room, u, 4*second)
+	NewBuilder(Markers{}, nil, 0).Fill(cases, room, utterance.Hearing{Utterance: u}, 4*second)
+	if target, voices := cases[0], cases[len(cases)-1]; target.Text != "no idea" || abs(target.Onset-1.4) > 0.1 || voices.Text != "is it a lemur no idea" {
+		t.Errorf("the target case has %q from %v s back, and the voices case %q", target.Text, target.Onset, voices.Text)
+	}
+}

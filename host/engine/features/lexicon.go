@@ -14,7 +14,7 @@ type lexeme struct{ place, word string }
 
 // quotas is how many words of each place a task learns. Who spoke does not depend on what was said.
 var quotas = map[string]map[string]int{
-	contracts.TaskTarget: {"word": 40, "first": 12, "last": 6},
+	contracts.TaskTarget: {"word": 80, "first": 20, "last": 12},
 	contracts.TaskEnding: {"word": 15, "first": 15, "last": 40},
 }
 

@@ -167,5 +167,6 @@ func (r *roles) voice() *row {
 func (r *roles) writeTiming(s *sheet) {
 	s.section("timing", "")
 	s.expert("duration", squashTime(r.end-r.start))
+	s.expert("follows_voice", flag(r.followsVoice))
 	s.expert("silence", float32(min(r.edge-r.end, contracts.Second).Seconds()))
 }
