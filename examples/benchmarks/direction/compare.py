@@ -108,7 +108,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     parley = arguments.parley or subprocess.check_output(["go", "tool", "-n", "parley"], cwd=ROOT, text=True).strip()
-    sentences = read_sentences(Path(os.environ.get("PARLEY_CORPORA", "corpora"), "speech"))
+    sentences = read_sentences(Path(os.environ.get("PARLEY_CORPORA", ROOT.parent / "shared" / "corpora"), "speech"))
     random = np.random.default_rng(arguments.seed)
     print(f"simulated rooms: RT60 {RT60} s, noise {SNR_DB} dB under the speech")
     for array in ARRAYS:

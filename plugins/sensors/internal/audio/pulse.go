@@ -182,17 +182,20 @@ func (r *recorder) Close() error  { return r.link.Close() }
 
 func (r *recorder) Read() ([][]float32, error) {
 	deadline := time.After(pulsePatience)
-	for {
+	for expired := false; ; {
 		late, err := r.take()
 		if late == nil {
 			return r.block, err
+		}
+		if expired {
+			return nil, fmt.Errorf("the input %s gave nothing for %v: check its cable, and that no program holds it", late.name, pulsePatience)
 		}
 		select {
 		case <-r.arrived:
 		case <-r.ctx.Done():
 			return nil, r.ctx.Err()
 		case <-deadline:
-			return nil, fmt.Errorf("the input %s gave nothing for %v: check its cable, and that no program holds it", late.name, pulsePatience)
+			expired = true
 		}
 	}
 }
