@@ -3,6 +3,7 @@ package embedded
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -11,6 +12,8 @@ import (
 
 // noOrigin matches no web page. nats-server reads an empty list as every page.
 const noOrigin = "https://none.invalid"
+
+const folderPrefix = "parley-broker-"
 
 // streamBytes bounds each thing that the broker holds: unacknowledged messages, retained ones, sessions.
 const streamBytes = 64 << 20
@@ -28,7 +31,8 @@ type Broker struct {
 // Start runs the broker. It keeps everything in memory.
 func (b Broker) Start() (*Server, error) {
 	// nats-server insists on a folder, which is of no more use once it has started.
-	folder, err := os.MkdirTemp("", "parley-broker-")
+	sweepFolders()
+	folder, err := os.MkdirTemp("", folderPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +71,16 @@ func (b Broker) Start() (*Server, error) {
 		started.Websocket = joinAddress(options.Websocket.Host, state.Websocket.Port)
 	}
 	return started, nil
+}
+
+// sweepFolders removes those of hosts that were killed in the moment that they had one.
+func sweepFolders() {
+	folders, _ := filepath.Glob(filepath.Join(os.TempDir(), folderPrefix+"*"))
+	for _, folder := range folders {
+		if info, err := os.Lstat(folder); err == nil && time.Since(info.ModTime()) > 4*startTimeout {
+			os.RemoveAll(folder)
+		}
+	}
 }
 
 // doorkeeper checks logins, and keeps clients waiting until the streams are made: the first one in would make its own.

@@ -17,6 +17,8 @@ import (
 
 const (
 	startTimeout = 30 * time.Second
+	// peerPatience is short, so that a frozen worker soon stops being sent windows.
+	peerPatience = 2 * time.Second
 	// maxPayload is over the largest message that a host takes, so that the host can say why it refuses one.
 	maxPayload = 32 << 20
 )
@@ -42,7 +44,7 @@ type Server struct {
 
 // StartNATS runs a NATS server for the bus. Port 0 picks a free one.
 func StartNATS(listen string, guard Guard) (*Server, error) {
-	options := &server.Options{Username: guard.Username, Password: guard.Password, TLSConfig: guard.TLS, TLSTimeout: 5, PingInterval: 2 * time.Second}
+	options := &server.Options{Username: guard.Username, Password: guard.Password, TLSConfig: guard.TLS, TLSTimeout: 5, PingInterval: peerPatience, WriteDeadline: peerPatience}
 	var err error
 	if options.Host, options.Port, err = splitAddress(listen); err != nil {
 		return nil, err
@@ -63,8 +65,6 @@ func (s *Server) Close() {
 func start(options *server.Options) (*server.Server, error) {
 	options.ServerName, options.NoSigs, options.MaxPayload = "parley", true, maxPayload
 	options.AuthTimeout = startTimeout.Seconds()
-	// A client that stops reading is cut off before it holds the others up.
-	options.WriteDeadline = 2 * time.Second
 	running, err := server.NewServer(options)
 	if err != nil {
 		return nil, err

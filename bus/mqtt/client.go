@@ -55,6 +55,7 @@ type Client struct {
 	id      string
 	outbox  *outbox
 	problem atomic.Pointer[error]
+	breaks  atomic.Uint64
 	tried   chan struct{}
 	closing context.Context
 	close   context.CancelFunc
@@ -94,7 +95,16 @@ func (c *Client) Problem() error {
 func (c *Client) Publish(m Message) { c.outbox.add(m) }
 
 // AwaitRoom blocks while the outbox is over half full, for a publisher that would rather wait than lose anything.
-func (c *Client) AwaitRoom(ctx context.Context) { c.outbox.awaitRoom(ctx) }
+func (c *Client) AwaitRoom(ctx context.Context) { c.outbox.awaitDown(ctx, c.outbox.limit/2) }
+
+// AwaitSent blocks until the outbox is empty.
+func (c *Client) AwaitSent(ctx context.Context) { c.outbox.awaitDown(ctx, 0) }
+
+// Breaks counts the connections that were lost. What was published to the client during one did not reach it.
+func (c *Client) Breaks() uint64 { return c.breaks.Load() }
+
+// Unsent counts the messages, other than retained ones, that the outbox holds.
+func (c *Client) Unsent() int { return c.outbox.unsent() }
 
 // Lost counts the messages that overflowed the outbox, and those that expired in it.
 func (c *Client) Lost() (overflowed, expired uint64) { return c.outbox.lost() }
@@ -119,6 +129,8 @@ func (c *Client) run() {
 			}
 			if err = c.send(session); err == nil {
 				session.Disconnect(1000)
+			} else {
+				c.breaks.Add(1)
 			}
 			c.report(err)
 		}

@@ -112,10 +112,10 @@ func (o *outbox) repeatRetained() {
 	}
 }
 
-func (o *outbox) awaitRoom(ctx context.Context) {
+func (o *outbox) awaitDown(ctx context.Context, most int) {
 	for ctx.Err() == nil {
 		o.mu.Lock()
-		roomy := len(o.queue) <= o.limit/2
+		roomy := len(o.queue) <= most
 		o.mu.Unlock()
 		if roomy {
 			return
@@ -125,6 +125,17 @@ func (o *outbox) awaitRoom(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (o *outbox) unsent() (count int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, m := range o.queue {
+		if !m.Retain {
+			count++
+		}
+	}
+	return count
 }
 
 func (o *outbox) lost() (overflowed, expired uint64) {

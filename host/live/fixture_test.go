@@ -175,13 +175,8 @@ func typed(text string) string {
 // parley runs a command to its end and returns its output.
 func parley(t testing.TB, args ...string) string {
 	t.Helper()
-	return output(t, testenv.Parley(t), args...)
-}
-
-func output(t testing.TB, program string, args ...string) string {
-	t.Helper()
 	var log strings.Builder
-	command := exec.Command(program, args...)
+	command := exec.Command(testenv.Parley(t), args...)
 	command.Stderr = &log
 	out, err := command.Output()
 	if err != nil {

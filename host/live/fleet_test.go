@@ -23,7 +23,7 @@ func TestKillingAWorkerLosesNoVerdict(t *testing.T) {
 	parley(t, "train", corpus, "--out", trained, "--examples", "100", "--classifier", "streamforest:trees=4", "--classifier", "maxent", "--classifier", "svm")
 	shared := fmt.Sprintf(`
 models: %q
-classifiers: [{plugin: streamforest, deadline: 30s}, {plugin: maxent, deadline: 30s}, {plugin: svm, deadline: 30s}]
+classifiers: [{name: streamforest-trees-4, plugin: streamforest, deadline: 30s}, {plugin: maxent, deadline: 30s}, {plugin: svm, deadline: 30s}]
 `, trained)
 	engine := livetest.Run(t, shared+anyPort+"rooms: {serve: ['*']}\nbus: {listen: '127.0.0.1:0', roles: [engine]}")
 	client := livetest.Connect(t, engine.Broker())
@@ -48,7 +48,7 @@ classifiers: [{plugin: streamforest, deadline: 30s}, {plugin: maxent, deadline: 
 		finals := client.AwaitFinals("room"+strconv.Itoa(room), lines)
 		requireEveryLine(t, finals)
 		for _, final := range finals {
-			if !slices.Equal(final.JudgedBy, []string{"maxent", "streamforest", "svm"}) {
+			if !slices.Equal(final.JudgedBy, []string{"maxent", "streamforest-trees-4", "svm"}) {
 				t.Fatalf("room %d: line %s was judged by %v", room, final.Text, final.JudgedBy)
 			}
 		}

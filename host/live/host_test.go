@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -24,10 +25,13 @@ func TestDemoPlaysOnAnotherPortWhenOneIsTaken(t *testing.T) {
 	defer taken.Close()
 	demo := livetest.Prepare(t, fmt.Sprintf("room: demo\nmqtt: {listen: %q}\ndashboard: {listen: %[1]q}", taken.Addr()), "demo", "--length", "0").Launch()
 	host, port, _ := net.SplitHostPort(demo.Logged("the MQTT broker is listening"))
-	seen := output(t, testenv.Program(t, "mosquitto_sub"), "-h", host, "-p", port, "-t", "parley/#", "-v", "-R", "-C", "8", "-W", "60")
-	if !strings.Contains(seen, "parley/demo/utterance {") {
-		t.Errorf("mosquitto_sub saw no judgement:\n%s", seen)
+	var seen livetest.Output
+	subscriber := exec.Command(testenv.Program(t, "mosquitto_sub"), "-h", host, "-p", port, "-t", "parley/#", "-v")
+	if subscriber.Stdout = &seen; subscriber.Start() != nil {
+		t.Fatal("mosquitto_sub did not start")
 	}
+	defer func() { _, _ = subscriber.Process.Kill(), subscriber.Wait() }()
+	livetest.Eventually(t, "mosquitto_sub to see a judgement", func() bool { return strings.Contains(seen.String(), "parley/demo/utterance {") })
 	livetest.Eventually(t, "a judgement and a decision on the screen", func() bool {
 		return regexp.MustCompile(`\w+ → \w+ \d+%`).MatchString(demo.Out.String()) && strings.Contains(demo.Out.String(), "agent: ")
 	})

@@ -140,11 +140,15 @@ record: {path: takes/take.jsonl.gz, every: 1s}
 mqtt: {url: %q}`, newOrders(t).command("typist"), broker.URL))
 
 	client.AwaitFinals("lab", 10)
-	pid := client.AwaitPlugin("lab", first.Name, contracts.StateOK).Pid
-	if pid == 0 || must(os.FindProcess(int(pid))).Kill() != nil {
-		t.Fatal("cannot kill the classifier")
-	}
-	client.AwaitStatus("lab", "it is back", func(status *contracts.Status) bool { return livetest.Plugin(status, first.Name).Restarts > 0 })
+	var killed uint32
+	client.AwaitStatus("lab", "a verdict was missed", func(status *contracts.Status) bool {
+		health := livetest.Plugin(status, first.Name)
+		if health.Missed == 0 && health.Pid != 0 && health.Pid != killed {
+			killed = health.Pid
+			_ = must(os.FindProcess(int(killed))).Kill()
+		}
+		return health.Missed > 0
+	})
 	livetest.Eventually(t, "somebody to speak aloud, and a second file", func() bool {
 		aloud := slices.ContainsFunc(client.Finals("lab"), func(final *contracts.Judgement) bool { return final.Speaker != "ana" })
 		return aloud && len(recordingsIn(host.Folder)) > 1

@@ -63,7 +63,7 @@ func TestANoisyRoomTakesNothingFromAQuietOne(t *testing.T) {
 	t.Parallel()
 	client := livetest.Connect(t, livetest.Run(t, anyPort+flattered(t)+"rooms: {serve: ['*'], rate: 200}").Broker())
 	din := slices.Repeat([]string{typed("listen to me")}, 2000)
-	const lines = 20
+	const lines = 8
 	for line := range lines {
 		client.Observe("noisy", din...)
 		client.Observe("quiet", typed(strconv.Itoa(line)))

@@ -3,6 +3,7 @@ package outlet
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -92,6 +93,12 @@ func (o *Outlet) retain(topic string, state proto.Message) {
 // End says that the room is empty and offline, and disconnects. With forget, it then has the broker drop all three,
 // so that rooms that come and go leave nothing behind.
 func (o *Outlet) End(forget bool) {
+	if o.now == nil && o.Unsent() > 0 {
+		o.AwaitSent(o.patience)
+	}
+	if unsent := o.Unsent(); unsent > 0 && o.Problem() != nil {
+		slog.Warn("the room ends with events unsent", "room", o.room, "events", unsent, "problem", o.Problem())
+	}
 	o.People(&contracts.People{Room: o.room})
 	o.Floor(&contracts.Floor{Room: o.room})
 	// Retained messages of one topic replace each other in the outbox, so news that is to be erased is not retained.
