@@ -7,6 +7,12 @@ import (
 	"github.com/parley/parley/contracts"
 )
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("drawing and analysing pictures is slow under the race detector, and uses one goroutine")
+	}
+}
+
 func within(t *testing.T, what string, got, low, high float64) {
 	t.Helper()
 	if got < low || got > high {
@@ -17,6 +23,7 @@ func within(t *testing.T, what string, got, low, high float64) {
 func distance(f *contracts.Face) float64 { return math.Hypot(math.Hypot(f.GetX(), f.GetY()), f.GetZ()) }
 
 func TestAFaceIsPlacedInTheSensorsFrame(t *testing.T) {
+	skipIfShort(t)
 	// At 70° the focal length is 457 pixels. Eyes 63 mm apart, 42 pixels in the portrait, are then 0.69 m away.
 	ahead := onlyFace(t, sitter{x: 320, y: 240, scale: 1}, "null")
 	within(t, "the distance", distance(ahead), 0.6, 0.8)
@@ -40,6 +47,7 @@ func TestAMirroredPictureGivesTheMirroredYaw(t *testing.T) {
 }
 
 func TestPitchAndMouth(t *testing.T) {
+	skipIfShort(t)
 	rest := onlyFace(t, sitter{x: 320, y: 240, scale: 1}, "null")
 	down := onlyFace(t, sitter{x: 320, y: 240, scale: 1, nod: 20}, "null")
 	open := onlyFace(t, sitter{x: 320, y: 240, scale: 1, jaw: 10}, "null")
@@ -58,6 +66,7 @@ func trio(frame int) []sitter {
 }
 
 func TestTracksFollowPeopleAndSurviveABlink(t *testing.T) {
+	skipIfShort(t)
 	hidden := func(frame int) bool { return frame >= 8 && frame < 12 }
 	frames := sense(t, film(t, 24, "null", func(frame int) []sitter {
 		if hidden(frame) {
@@ -87,6 +96,7 @@ func TestTracksFollowPeopleAndSurviveABlink(t *testing.T) {
 }
 
 func TestTheNearestFacesAreKept(t *testing.T) {
+	skipIfShort(t)
 	frames := sense(t, film(t, 8, "null", trio), `,"max_faces":2`)
 	last := frames[len(frames)-1]
 	if len(last) != 2 || distance(last[0]) > 1.4 || distance(last[1]) > 1.4 {
@@ -95,6 +105,7 @@ func TestTheNearestFacesAreKept(t *testing.T) {
 }
 
 func TestADistantNewcomerIsFound(t *testing.T) {
+	skipIfShort(t)
 	frames := sense(t, film(t, 24, "null", func(frame int) []sitter {
 		return []sitter{{x: 480, y: 130, scale: 0.3}}[:min(frame, 1)]
 	}), "")
@@ -105,6 +116,7 @@ func TestADistantNewcomerIsFound(t *testing.T) {
 }
 
 func TestPicturesOfAnotherShapeAgree(t *testing.T) {
+	skipIfShort(t)
 	s := sitter{x: 160, y: 240, scale: 0.8}
 	plain := onlyFace(t, s, "null")
 	for _, filter := range []string{"scale=1280:960", "scale=480:480,setsar=4/3", "crop=640:360"} {
