@@ -108,7 +108,7 @@ func TestRefusalsNameTheLineAndTheCause(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"on: true\nhodl: 1s":            `f.yaml: line 2: unknown key "hodl"; the nearest valid key is "hold"`,
-		"places:\n- name: a\n- nmae: b": `line 3: places[1]: unknown key "nmae"; the nearest valid key is "name"`,
+		"places:\n- name: a\n- naem: b": `line 3: places[1]: unknown key "naem"; the nearest valid key is "name"`,
 		"places:\n- weight: 1":          "line 2: places[0].name: is required: What it is called.",
 		"\nhold: 500":                   "line 2: hold: 500 has no unit: write 500ms or 500s",
 		"hold: 2m":                      "is 2m, and must be 10ms to 1m0s",
