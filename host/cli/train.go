@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ func (f *studyFlags) declare(command *cobra.Command) {
 
 // load reads the config. Asking for the classifier "fusion" is the same as --fusion.
 func (f *studyFlags) load(a *app) (err error) {
+	// The heap is mostly arrays of numbers, which cost little to collect and would otherwise take twice their size.
+	debug.SetGCPercent(30)
 	if i := slices.Index(f.classifiers, study.Fusion); i >= 0 {
 		f.classifiers, f.Fuse = slices.Delete(f.classifiers, i, i+1), true
 	}

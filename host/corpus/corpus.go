@@ -39,6 +39,16 @@ type Recording struct {
 	Labels []Label
 }
 
+// Labelled counts the labels that are not blank.
+func (r *Recording) Labelled() (n int) {
+	for _, label := range r.Labels {
+		if !label.Blank() {
+			n++
+		}
+	}
+	return n
+}
+
 // stem is a recording's path without .jsonl or .jsonl.gz; ok is false for other files.
 func stem(file string) (base string, ok bool) {
 	for _, suffix := range []string{".jsonl.gz", ".jsonl"} {
@@ -141,7 +151,7 @@ func (c *Corpus) add(root string, files []string) (err error) {
 		switch {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return err
-		case len(recording.Labels) == 0:
+		case recording.Labelled() == 0:
 			slog.Warn("leaving out a recording with no labels", "recording", recording.Path)
 		default:
 			c.Recordings = append(c.Recordings, recording)

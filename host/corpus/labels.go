@@ -90,6 +90,9 @@ func formatSeconds(seconds float64) string {
 	return strconv.FormatFloat(contracts.FromSeconds(seconds).Seconds(), 'f', -1, 64)
 }
 
+// Blank is true of a row that only marks speech which nobody has labelled yet.
+func (l Label) Blank() bool { return l.Speaker == "" && l.Addressee == "" && l.Kind == "" }
+
 // Validate says what is wrong with a label, if anything.
 func (l Label) Validate() error {
 	if !(math.Abs(l.Start) < maxSeconds && math.Abs(l.End) < maxSeconds) {

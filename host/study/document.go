@@ -209,7 +209,7 @@ func (r *Result) unmatchedSection() report.Section {
 	counts := report.Table{Columns: []string{"recording", "unmatched", "labels"}}
 	listed := report.Table{Title: fmt.Sprintf("The labels (up to %d)", maxListed), Columns: []string{"recording", "start", "end", "speaker"}, Detail: true}
 	for _, s := range r.unmatched {
-		counts.Rows = append(counts.Rows, []string{s.Name, strconv.Itoa(len(s.Unmatched)), strconv.Itoa(len(s.Labels))})
+		counts.Rows = append(counts.Rows, []string{s.Name, strconv.Itoa(len(s.Unmatched)), strconv.Itoa(s.Labelled())})
 		for _, label := range s.Unmatched[:min(len(s.Unmatched), maxListed-len(listed.Rows))] {
 			listed.Rows = append(listed.Rows, []string{s.Name, fixed(label.Start), fixed(label.End), label.Speaker})
 		}

@@ -83,7 +83,7 @@ func (e *Evaluation) Follow(name string, builtins []sdk.Plugin) error {
 func (p *Protocol) section(rows []*Row) report.Section {
 	section := report.Section{Title: "In the form of " + p.source, Tables: p.tables(rows)}
 	if p.unit == cases.Slices {
-		section.Notes = []string{"A case is a 500 ms slice of speech. TPR and TNR are taken at the threshold of max F1."}
+		section.Notes = []string{"A case is a 500 ms slice of speech. TPR and TNR are those of each model's own guesses."}
 	} else if len(byTask(rows)) == 1 {
 		section.Notes = []string{"Overlap and Source need speech that is not attributed."}
 	}

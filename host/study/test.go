@@ -28,10 +28,11 @@ type test struct {
 }
 
 func (t *test) run(ctx context.Context, name string, into *tally) error {
-	_, done := step(name + ": testing")
+	one, done := CountOff(name+": testing", len(t.tested))
 	defer done()
 	parts := make([]*marker, len(t.tested))
 	err := cases.InParallel(ctx, len(parts), func(ctx context.Context, i int) error {
+		defer one()
 		parts[i] = &marker{test: t, survey: t.tested[i], tally: newTally(), specimens: map[string]*contracts.Case{}}
 		parts[i].tasks = where(t.tasks(), func(task string) bool { return t.trained.Tasks[task] != nil })
 		return parts[i].run(ctx)

@@ -54,8 +54,13 @@ func newTrainer(ctx context.Context, from *corpus.Corpus, o Options, unit cases.
 }
 
 func survey(ctx context.Context, from *corpus.Corpus, cfg engine.Config) ([]*cases.Survey, error) {
-	_, done := step("matching the labels of " + count(len(from.Recordings), "recording") + " to utterances")
-	surveys, err := cases.SurveyAll(ctx, from.Recordings, cfg)
+	surveys := make([]*cases.Survey, len(from.Recordings))
+	one, done := CountOff("matching the labels of "+count(len(surveys), "recording")+" to utterances", len(surveys))
+	err := cases.InParallel(ctx, len(surveys), func(ctx context.Context, i int) (err error) {
+		defer one()
+		surveys[i], err = cases.NewSurvey(ctx, from.Recordings[i], cfg)
+		return err
+	})
 	if done(); err == nil {
 		cases.Warn(surveys)
 	}
@@ -75,8 +80,8 @@ func (t *trainer) collect(ctx context.Context, from *corpus.Corpus, merge merger
 	if t.engine.Signals, err = cases.Signals(t.surveys); err != nil {
 		return err
 	}
-	plan.Engine = t.engine
-	_, done := step("collecting examples")
+	one, done := CountOff("collecting examples", len(t.surveys))
+	plan.Engine, plan.Collected = t.engine, one
 	t.sets, err = cases.Collect(ctx, t.surveys, plan)
 	if done(); err != nil {
 		return err

@@ -22,6 +22,8 @@ type Plan struct {
 	Seed     uint64
 	// Streams is false where only points are read.
 	Streams bool
+	// Collected, if set, is called after each recording, from any goroutine.
+	Collected func()
 }
 
 // Sample is an example and where it came from.
@@ -67,6 +69,9 @@ func Collect(ctx context.Context, surveys []*Survey, plan Plan) (map[string]*Set
 	}
 	parts := make([]*collector, len(surveys))
 	err := InParallel(ctx, len(surveys), func(ctx context.Context, i int) error {
+		if plan.Collected != nil {
+			defer plan.Collected()
+		}
 		parts[i] = &collector{plan, surveys[i], samplers, emptySets(plan.Tasks, schemas)}
 		return surveys[i].Visit(ctx, plan.Engine, plan.Unit, parts[i].wants, parts[i].take)
 	})

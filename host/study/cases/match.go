@@ -100,7 +100,7 @@ func (s *Survey) match() {
 		case r.matched:
 		case nearest != nil:
 			nearest.take(r)
-		default:
+		case !r.Blank():
 			s.Unmatched = append(s.Unmatched, r.Label)
 		}
 	}

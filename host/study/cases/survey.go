@@ -87,7 +87,7 @@ type Survey struct {
 func SurveyAll(ctx context.Context, recordings []*corpus.Recording, cfg engine.Config) ([]*Survey, error) {
 	surveys := make([]*Survey, len(recordings))
 	err := InParallel(ctx, len(recordings), func(ctx context.Context, i int) (err error) {
-		surveys[i], err = survey(ctx, recordings[i], cfg)
+		surveys[i], err = NewSurvey(ctx, recordings[i], cfg)
 		return err
 	})
 	return surveys, err
@@ -103,7 +103,7 @@ func InParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 	return group.Wait()
 }
 
-func newSurvey(recording *corpus.Recording, agents []engine.Agent) *Survey {
+func emptySurvey(recording *corpus.Recording, agents []engine.Agent) *Survey {
 	s := &Survey{
 		Recording: recording, Strangers: map[string]int{}, agentTurns: map[string]int{},
 		people: map[string]bool{}, agents: map[string]bool{}, signals: map[string]bool{},
@@ -117,8 +117,9 @@ func newSurvey(recording *corpus.Recording, agents []engine.Agent) *Survey {
 	return s
 }
 
-func survey(ctx context.Context, recording *corpus.Recording, cfg engine.Config) (_ *Survey, err error) {
-	s := newSurvey(recording, cfg.Agents)
+// NewSurvey surveys one recording.
+func NewSurvey(ctx context.Context, recording *corpus.Recording, cfg engine.Config) (_ *Survey, err error) {
+	s := emptySurvey(recording, cfg.Agents)
 	byID := map[string]*utterance{}
 	cfg.Audio = false
 	cfg.Wanted = func(window *contracts.Window) bool {
@@ -236,7 +237,7 @@ func Signals(surveys []*Survey) ([]string, error) {
 // CountLabels counts all labels, and those that match no utterance.
 func CountLabels(surveys []*Survey) (labels, unmatched int) {
 	for _, s := range surveys {
-		labels, unmatched = labels+len(s.Labels), unmatched+len(s.Unmatched)
+		labels, unmatched = labels+s.Labelled(), unmatched+len(s.Unmatched)
 	}
 	return labels, unmatched
 }
@@ -248,7 +249,7 @@ func Warn(surveys []*Survey) {
 		file := corpus.LabelsPath(s.Path)
 		if len(s.Unmatched) > 0 {
 			first := s.Unmatched[0]
-			slog.Warn("labels match no utterance", "file", file, "unmatched", len(s.Unmatched), "of", len(s.Labels), "first_start", first.Start, "first_speaker", first.Speaker)
+			slog.Warn("labels match no utterance", "file", file, "unmatched", len(s.Unmatched), "of", s.Labelled(), "first_start", first.Start, "first_speaker", first.Speaker)
 		}
 		for _, name := range slices.Sorted(maps.Keys(s.Strangers)) {
 			slog.Warn("an addressee is nobody in the recording or the config's agents, and counts as other", "file", file, "addressee", name, "labels", s.Strangers[name])

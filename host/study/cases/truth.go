@@ -93,7 +93,9 @@ func (s *Survey) truth(u *utterance, m *Moment) Truth {
 	if u.person == "" {
 		truth.Voices = countVoices(heard)
 	}
-	truth.Ending = ending(last, m)
+	if truth.Speaker != "" && !last.Blank() {
+		truth.Ending = ending(last, truth.Speaker, m)
+	}
 	return truth
 }
 
@@ -112,7 +114,7 @@ func (s *Survey) isLabelledAround(u *utterance) bool {
 
 func countVoices(rows []*row) int {
 	switch {
-	case len(rows) > 1 && slices.ContainsFunc(rows, func(r *row) bool { return r.Speaker == "" }):
+	case slices.ContainsFunc(rows, func(r *row) bool { return r.Speaker == "" }):
 		return Unknown
 	case slices.ContainsFunc(rows, func(r *row) bool { return r.Speaker != rows[0].Speaker }):
 		return contracts.VoicesSeveral
@@ -120,13 +122,16 @@ func countVoices(rows []*row) int {
 	return contracts.VoicesOne
 }
 
-func ending(r *row, m *Moment) int {
+func ending(r *row, speaker string, m *Moment) int {
 	switch {
 	case r.Kind == corpus.KindBackchannel:
 		return contracts.EndingBackchannel
 	case m.Role == Interim, r.End > m.T && r.heardUntil > m.End:
 		return contracts.EndingPause
-	case r.follower != nil && r.follower.speaker == r.Speaker && r.follower.start-r.End <= maxPause+1e-9:
+	case r.follower == nil || r.follower.start-r.End > maxPause+1e-9:
+	case r.follower.speaker == "":
+		return Unknown
+	case r.follower.speaker == speaker:
 		return contracts.EndingPause
 	}
 	return contracts.EndingFinished

@@ -72,6 +72,7 @@ func TestTruthAtEachSilence(t *testing.T) {
 		{"the last addressee counts", "ana 1 4", "1,2,ana,ben 2,3,ana,agent 3,4,ana", "ana>agent - finished"},
 		{"attributed and unlabelled", "ana 1 2, ben 3 4", "1,2,ana", "ana> - finished; > - -"},
 		{"noise", "? 1 2, ? 4 5", "1,2,ana,ben", "ana>ben one finished; > none -"},
+		{"not reviewed yet", "? 1 2, ? 3 4", "1,2,ana,ben 3,4,", "ana>ben one -; > - -"},
 		{"far past the last label", "? 1 2, ? 60 61", "1,2,ana,ben", "ana>ben one finished; > - -"},
 		{"run together", "? 1 2, ? 2.3 3", "1,2,ana,ben 2.3,3,ben,agent", "ana>ben one finished; ben>agent several finished"},
 		{"the last voice is the one that ends last", "? 1 4", "1,4,ana,agent 2,3,ben,ana", "ana>agent several finished"},
@@ -96,7 +97,7 @@ func TestAnInterimWindowKnowsOnlyWhatHasBegun(t *testing.T) {
 }
 
 func TestUnusableLabelsAreCounted(t *testing.T) {
-	s := scripted(t, "ana 1 2", "1,2,ana,agnet 1,2,ben,agent 7,8,ana,agent")
+	s := scripted(t, "ana 1 2", "1,2,ana,agnet 1,2,ben,agent 7,8,ana,agent 9,10,")
 	var unmatched []float64
 	for _, label := range s.Unmatched {
 		unmatched = append(unmatched, label.Start)

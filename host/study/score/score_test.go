@@ -44,9 +44,9 @@ import numpy as np
 from sklearn import metrics
 cases = json.load(sys.stdin)
 p, y = np.array([c["P"] for c in cases]), np.array([c["Label"] for c in cases])
-precision, recall, thresholds = metrics.precision_recall_curve(y == 0, p[:, 0])
+precision, recall, _ = metrics.precision_recall_curve(y == 0, p[:, 0])
 f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
-flagged = p[:, 0] >= thresholds[f1.argmax()]
+flagged = p.argmax(1) == 0
 json.dump({"l2": 2 * metrics.brier_score_loss(y, p[:, 1]), "f1": metrics.f1_score(y, p.argmax(1)), "max_f1": f1.max(),
     "auc": metrics.average_precision_score(y == 0, p[:, 0]), "tpr": flagged[y == 0].mean(), "tnr": 1 - flagged[y == 1].mean()}, sys.stdout)
 `
