@@ -279,7 +279,8 @@ func BenchmarkRecovery(b *testing.B) {
 			return 0
 		},
 		"crash-loop": func(b *testing.B, s subject, poison string) uint32 {
-			s.crashLoop(b, poison, 8) // The back-off is then at its longest.
+			s.crashLoop(b, poison, 8)  // The back-off is then at its longest.
+			time.Sleep(maxBackoff / 8) // The attempt that has just begun fails, and nearly all of the back-off lies ahead.
 			os.Remove(poison)
 			return 0
 		},

@@ -120,10 +120,12 @@ func (p *Process) Exited() <-chan struct{} { return p.child.exited }
 
 // Cause says how a process that has Exited ended, with the last thing of note that it printed.
 func (p *Process) Cause() error {
-	if last := p.child.log.lastWords(); last != "" {
-		return fmt.Errorf("%s: %s", p.child.cmd.ProcessState, last)
+	state := p.child.cmd.ProcessState.String()
+	// What a process printed says nothing of why something else killed it.
+	if last := p.child.log.lastWords(); last != "" && state != "signal: killed" {
+		return fmt.Errorf("%s: %s", state, last)
 	}
-	return errors.New(p.child.cmd.ProcessState.String())
+	return errors.New(state)
 }
 
 // HangUp closes the plugin's standard input, as the host's death would.
