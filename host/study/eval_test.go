@@ -200,7 +200,7 @@ func TestMistakesOnTheCommandLineAreNamed(t *testing.T) {
 	dir := corpustest.Write(t, corpustest.Spec{Groups: 1, Turns: 30})
 	for want, args := range map[string]string{
 		`the nearest is "maxent"`:       "--classifier maxnet",
-		`"variant"`:                     "--classifier svm:varient=basic",
+		`"variant"`:                     "--classifier svm:variantt=basic",
 		"there is no task":              "--task taget",
 		"one group only":                "--classifier maxent",
 		"speech that is not attributed": "--task voices",

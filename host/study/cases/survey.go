@@ -83,16 +83,6 @@ type Survey struct {
 	quiet      quiet
 }
 
-// SurveyAll surveys each recording with the engine set up as it will be for the later passes.
-func SurveyAll(ctx context.Context, recordings []*corpus.Recording, cfg engine.Config) ([]*Survey, error) {
-	surveys := make([]*Survey, len(recordings))
-	err := InParallel(ctx, len(recordings), func(ctx context.Context, i int) (err error) {
-		surveys[i], err = NewSurvey(ctx, recordings[i], cfg)
-		return err
-	})
-	return surveys, err
-}
-
 // InParallel does n jobs, one a core, and stops at the first error.
 func InParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -117,7 +107,7 @@ func emptySurvey(recording *corpus.Recording, agents []engine.Agent) *Survey {
 	return s
 }
 
-// NewSurvey surveys one recording.
+// NewSurvey surveys a recording with the engine set up as it will be for the later passes.
 func NewSurvey(ctx context.Context, recording *corpus.Recording, cfg engine.Config) (_ *Survey, err error) {
 	s := emptySurvey(recording, cfg.Agents)
 	byID := map[string]*utterance{}

@@ -20,9 +20,11 @@ func surveyed(t testing.TB, path string, cfg engine.Config) []*Survey {
 	if err != nil {
 		t.Fatal(err)
 	}
-	surveys, err := SurveyAll(t.Context(), opened.Recordings, cfg)
-	if err != nil {
-		t.Fatal(err)
+	surveys := make([]*Survey, len(opened.Recordings))
+	for i, recording := range opened.Recordings {
+		if surveys[i], err = NewSurvey(t.Context(), recording, cfg); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return surveys
 }

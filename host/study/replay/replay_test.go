@@ -94,7 +94,7 @@ func TestOpeningMissesAndLateDataAreHonoured(t *testing.T) {
 func TestABadLineComesAfterTheEventsBeforeIt(t *testing.T) {
 	path := recording(t, corpustest.Spec{Turns: 5})
 	text, _ := os.ReadFile(path)
-	if err := os.WriteFile(path, append(text, "{\"t\":99,\"speach\":{}}\n{\"t\":100}\n"...), 0o644); err != nil {
+	if err := os.WriteFile(path, append(text, "{\"t\":99,\"spoken\":{}}\n{\"t\":100}\n"...), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	var got events
