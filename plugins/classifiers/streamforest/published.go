@@ -128,7 +128,7 @@ func (t *training) randomForest(bank *probe.Bank, source func(int, *rand.Rand) t
 		}
 		p.forest.Append(&trees[i])
 	}
-	p.forest.Scale(1 / float64(count))
+	tree.Shorten(p.forest.Leaves, 1/float64(count))
 	return p, nil
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/parley/parley/plugins/sdk"
 )
 
-// maxCells bounds a table, at a byte for each probe of each case.
-const maxCells = 2 << 30
+// maxTableBytes bounds a table of every probe's value for every case.
+const maxTableBytes int64 = 2 << 30
 
 // training is one fit: its data, checked, and its source of randomness.
 type training struct {
@@ -89,17 +89,27 @@ func (t *training) scan(bank *probe.Bank, cases []*contracts.Case, share float64
 	})
 }
 
+func (t *training) fits(probes, cases, bytesEach int) error {
+	if size := int64(probes) * int64(cases) * int64(bytesEach); size > maxTableBytes {
+		return fmt.Errorf("recipe %s would need %.1f GB for %d statistics of %d cases, and the limit is %d GB: use fewer cases or streams",
+			t.Recipe, float64(size)/(1<<30), probes, cases, maxTableBytes>>30)
+	}
+	return nil
+}
+
 // measure returns each probe's values over some cases.
 func (t *training) measure(bank *probe.Bank, cases []*contracts.Case, share float64) ([][]float32, error) {
+	if err := t.fits(len(bank.Probes), len(cases), 4); err != nil {
+		return nil, err
+	}
 	values := slices.Collect(slices.Chunk(make([]float32, len(bank.Probes)*len(cases)), len(cases)))
 	return values, t.scan(bank, cases, share, func(p, first int, some []float32) { copy(values[p][first:], some) })
 }
 
 // tabulate ranks every probe's values, between edges that a sample of the cases sets.
 func (t *training) tabulate(bank *probe.Bank, edges int, share float64) (*tree.Table, error) {
-	if len(bank.Probes)*len(t.cases) > maxCells {
-		return nil, fmt.Errorf("recipe %s would need %.1f GB for %d cases of %d statistics, and the limit is %d GB: use fewer cases, or the default recipe",
-			t.Recipe, float64(len(bank.Probes)*len(t.cases))/(1<<30), len(t.cases), len(bank.Probes), maxCells>>30)
+	if err := t.fits(len(bank.Probes), len(t.cases), 1); err != nil {
+		return nil, err
 	}
 	const sampled = 256
 	var sample []*contracts.Case

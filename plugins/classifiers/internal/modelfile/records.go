@@ -11,7 +11,7 @@ import (
 func WriteRecords[T any](w *Writer, records []T) {
 	var packed bytes.Buffer
 	// Neither can fail: the level is valid, and a buffer takes every write.
-	deflate, _ := flate.NewWriter(&packed, flate.DefaultCompression)
+	deflate, _ := flate.NewWriter(&packed, flate.BestSpeed)
 	_ = binary.Write(deflate, binary.LittleEndian, records)
 	_ = deflate.Close()
 	w.Int(packed.Len())

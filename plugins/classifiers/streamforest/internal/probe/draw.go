@@ -88,6 +88,23 @@ func (d *Drawer) span(most int) int {
 
 func (d *Drawer) frames(v *View) int { return int(d.reader.streams[v.Streams[0]].Frames) }
 
+// Ladder adds each stream's mean over the utterance and its halves, and over ever longer windows that end with the streams
+// or where the utterance starts. Nothing in it is random, so no seed misses the plainest facts.
+func (d *Drawer) Ladder(b *Bank) {
+	for _, s := range d.useful {
+		mean := func(from, to Edge) { b.Add(Raw(s), Probe{Stat: Mean, From: from, To: to}) }
+		mean(Edge{}, Back(0))
+		mean(Edge{}, Edge{Share: Whole / 2})
+		mean(Edge{Share: Whole / 2}, Back(0))
+		for frames := int(d.reader.streams[s].Frames); frames > 1; frames /= 3 {
+			mean(Back(frames), Back(0))
+			if d.reader.streams[s].Rate > 0 {
+				mean(Edge{Frames: int32(-frames)}, Edge{})
+			}
+		}
+	}
+}
+
 // Windows adds about so many statistics of plain, differenced, spectral and paired streams.
 func (d *Drawer) Windows(b *Bank, probes int) {
 	if len(d.useful) == 0 {
@@ -188,16 +205,41 @@ func (d *Drawer) window(v *View) (from, to Edge) {
 // level draws a value from the probe's window in a training case. It is not the highest, so that something lies above it.
 func (d *Drawer) level(v *View, p *Probe) float32 {
 	const tries = 20
-	level := float32(0)
 	for range tries {
 		s := d.reader.render(v, pick(d.rng, d.cases...), d.reader.buffer)
 		from, to := p.Window(s.start, len(s.values))
 		if from == to {
 			continue
 		}
-		if value := s.values[from+d.rng.IntN(to-from)]; value-value == 0 && value < highest(s.values, 1) {
+		if value := s.values[from+d.rng.IntN(to-from)]; value-value == 0 && value < summarise(s.values, 0).highest {
 			return value
 		}
 	}
-	return level
+	return 0
+}
+
+// Kernels adds so many dilated kernels over sums of streams, each with the share of its output above several levels.
+func (d *Drawer) Kernels(b *Bank, kernels, levels int) {
+	if len(d.useful) == 0 {
+		return
+	}
+	for range kernels {
+		s := pick(d.rng, d.useful...)
+		if d.profiles[s].flag {
+			continue
+		}
+		view := d.mixed(s, d.span(maxTerms))
+		view.Filter = Kernel
+		d.shapeKernel(&view)
+		p := Probe{Stat: Above, To: Back(0)}
+		if d.rng.IntN(2) == 0 {
+			// Leave out the ends, where the kernel hangs over the series.
+			reach := kernelTaps / 2 * int(view.Dilation)
+			p.From, p.To = Edge{Frames: int32(reach)}, Back(reach)
+		}
+		for range levels {
+			p.Level = d.level(&view, &p)
+			b.Add(view, p)
+		}
+	}
 }

@@ -75,13 +75,13 @@ func (b *Bank) AddPoints(schema *contracts.Schema, expert bool) {
 	}
 }
 
-// Keep returns a bank of only the marked probes, and each one's index in it.
-func (b *Bank) Keep(marked []bool) (*Bank, []int32) {
+// Keep returns a bank of only the wanted probes, and each one's index in it.
+func (b *Bank) Keep(wanted func(probe int) bool) (*Bank, []int32) {
 	kept, index := &Bank{Pivots: b.Pivots}, make([]int32, len(b.Probes))
 	for i, p := range b.Probes {
 		index[i] = int32(len(kept.Probes))
 		switch {
-		case !marked[i]:
+		case !wanted(i):
 		case p.Stat == Point:
 			kept.Probes = append(kept.Probes, p)
 		default:

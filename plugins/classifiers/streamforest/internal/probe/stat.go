@@ -43,19 +43,20 @@ func (s Stat) of(x []float32, level float32) float32 {
 	case Mean:
 		return mean(x)
 	case Above:
-		return above(x, level)
+		above, known := countAbove(x, level)
+		return float32(above) / float32(known)
 	case Min:
-		return -highest(x, -1)
+		return summarise(x, 0).lowest
 	case Max:
-		return highest(x, 1)
+		return summarise(x, 0).highest
 	case Moment2, Moment3, Variance, Central3:
-		return moment(x, s == Variance || s == Central3, s == Moment3 || s == Central3)
+		return s.moment(x)
 	case Slope:
 		return slope(x)
 	case Last:
 		return last(x)
 	case Known:
-		return float32(known(x))
+		return summarise(x, 0).count
 	case Since:
 		return since(x, level)
 	default:
@@ -71,63 +72,21 @@ func count(b bool) int {
 	return 0
 }
 
-func known(x []float32) int {
-	n := 0
-	for _, v := range x {
-		n += count(v == v)
-	}
-	return n
-}
-
 func mean(x []float32) float32 {
-	var sum float32
-	n := 0
-	for _, v := range x {
-		if v == v {
-			sum += v
-			n++
-		}
-	}
-	return sum / float32(n)
+	s := summarise(x, 0)
+	return s.sum / s.count
 }
 
-func above(x []float32, level float32) float32 {
-	over, n := 0, 0
-	for _, v := range x {
-		over += count(v > level)
-		n += count(v == v)
-	}
-	return float32(over) / float32(n)
-}
-
-func highest(x []float32, sign float32) float32 {
-	best := float32(math.Inf(-1))
-	for _, v := range x {
-		if v*sign > best {
-			best = v * sign
-		}
-	}
-	return best
-}
-
-func moment(x []float32, central, third bool) float32 {
-	var centre, squares, cubes float32
-	if central {
+func (s Stat) moment(x []float32) float32 {
+	var centre float32
+	if s == Variance || s == Central3 {
 		centre = mean(x)
 	}
-	n := 0
-	for _, v := range x {
-		if v == v {
-			d := v - centre
-			squares += d * d
-			cubes += d * d * d
-			n++
-		}
+	powers := summarise(x, centre)
+	if s == Moment3 || s == Central3 {
+		return powers.cubes / powers.count
 	}
-	if third {
-		return cubes / float32(n)
-	}
-	return squares / float32(n)
+	return powers.squares / powers.count
 }
 
 func slope(x []float32) float32 {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/classifiers/internal/simd"
 )
 
 // Filter is what a view does to its mix of streams.
@@ -91,21 +92,12 @@ func (r *Reader) render(v *View, c *contracts.Case, buffer []float32) series {
 }
 
 func (r *Reader) mix(v *View, c *contracts.Case, out []float32) {
+	clear(out)
 	for term, stream := range v.Streams[:v.Terms] {
-		x, weight := r.stream(c, stream)[:len(out)], v.Weights[term]
-		switch {
-		case term == 0:
-			for i := range out {
-				out[i] = weight * x[i]
-			}
-		case v.Product:
-			for i := range out {
-				out[i] *= x[i]
-			}
-		default:
-			for i := range out {
-				out[i] += weight * x[i]
-			}
+		if v.Product && term > 0 {
+			simd.Multiply(out, out, r.stream(c, stream))
+		} else {
+			simd.AddScaled(out, v.Weights[term], r.stream(c, stream))
 		}
 	}
 }
@@ -116,26 +108,22 @@ func (r *Reader) convolve(v *View, x, out []float32) {
 	reach := kernelTaps / 2 * step
 	padded := r.padded[:n+2*reach]
 	clear(padded)
-	for i, value := range x {
-		if value == value {
-			padded[reach+i] = value
+	copy(padded[reach:], x)
+	if _, known := countAbove(x, 0); known < n {
+		for i, value := range x {
+			if value != value {
+				padded[reach+i] = 0
+			}
 		}
 	}
-	var taps [kernelTaps][]float32
+	var offsets [kernelTaps]int
 	peak, trough := 0, 3
 	for tap := range kernelTaps {
-		slot := &trough
-		if v.Peaks>>tap&1 == 1 {
-			slot = &peak
-		}
-		taps[*slot] = padded[tap*step:]
-		*slot++
+		isPeak := int(v.Peaks >> tap & 1)
+		offsets[isPeak*peak+(1-isPeak)*trough] = tap * step
+		peak, trough = peak+isPeak, trough+1-isPeak
 	}
-	a, b, c, d, e, f, g, h, j := taps[0][:n], taps[1][:n], taps[2][:n], taps[3][:n], taps[4][:n], taps[5][:n], taps[6][:n], taps[7][:n], taps[8][:n]
-	out = out[:n]
-	for i, value := range x {
-		out[i] = 2*(a[i]+b[i]+c[i]) - (d[i] + e[i] + f[i]) - (g[i] + h[i] + j[i]) + (value - value)
-	}
+	convolve(out[:n], x, padded, &offsets)
 }
 
 // transform is a Fourier transform of one length, with its buffers.

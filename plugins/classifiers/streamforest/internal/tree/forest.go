@@ -16,6 +16,8 @@ type Forest struct {
 	// Extra grows extra-trees: on all the rows, with one random threshold for each column tried.
 	// Otherwise a tree has a bootstrap sample, and tries every threshold.
 	Extra bool
+	// Withheld lists the rows that a tree must not see. It may be nil.
+	Withheld func(tree int) []int
 	// NewSource makes a tree's source of candidate splits.
 	NewSource func(tree int, rng *rand.Rand) Source
 	Seed      uint64
@@ -52,17 +54,15 @@ type Search struct {
 
 // Grow returns the trees of a forest. A leaf holds its classes' shares.
 func (t *Table) Grow(ctx context.Context, f Forest) ([]Grown, error) {
-	xlogx := make([]float32, 2*len(t.Labels)+2)
-	for n := 1; n < len(xlogx); n++ {
-		xlogx[n] = float32(float64(n) * math.Log(float64(n)))
-	}
+	xlogx := xlogxUpTo(len(t.Labels))
 	trees := make([]Grown, f.Trees)
 	err := folds.Each(f.Trees, func(i int) error {
-		s := &Search{
-			Table: t, rng: rand.New(rand.NewPCG(f.Seed, uint64(i))), extra: f.Extra, xlogx: xlogx, spare: make([]int32, len(t.Labels)+1),
-			totals: make([]int32, t.Classes), left: make([]int32, t.Classes), byRank: make([]int32, 256*t.Classes),
+		s := t.newSearch(rand.New(rand.NewPCG(f.Seed, uint64(i))), xlogx, f.Extra)
+		var withheld []int
+		if f.Withheld != nil {
+			withheld = f.Withheld(i)
 		}
-		s.grow(ctx, f.NewSource(i, s.rng), s.drawRows())
+		s.grow(ctx, f.NewSource(i, s.rng), s.drawRows(withheld))
 		trees[i] = s.tree
 		if f.OnTree != nil {
 			f.OnTree()
@@ -72,8 +72,23 @@ func (t *Table) Grow(ctx context.Context, f Forest) ([]Grown, error) {
 	return trees, err
 }
 
+func xlogxUpTo(most int) []float32 {
+	xlogx := make([]float32, most+1)
+	for n := 1; n <= most; n++ {
+		xlogx[n] = float32(float64(n) * math.Log(float64(n)))
+	}
+	return xlogx
+}
+
+func (t *Table) newSearch(rng *rand.Rand, xlogx []float32, extra bool) *Search {
+	return &Search{
+		Table: t, rng: rng, extra: extra, xlogx: xlogx, spare: make([]int32, len(t.Labels)+1),
+		totals: make([]int32, t.Classes), left: make([]int32, t.Classes), byRank: make([]int32, 256*t.Classes),
+	}
+}
+
 // drawRows sets how often each row counts, in proportion to its mass, and lists those that do.
-func (s *Search) drawRows() (rows []int32) {
+func (s *Search) drawRows(withheld []int) (rows []int32) {
 	cumulative, total := make([]float64, len(s.Masses)), 0.0
 	for row, mass := range s.Masses {
 		total += float64(mass)
@@ -88,6 +103,9 @@ func (s *Search) drawRows() (rows []int32) {
 		}
 		row, _ := slices.BinarySearch(cumulative, at*total)
 		s.counts[min(row, len(s.counts)-1)]++
+	}
+	for _, row := range withheld {
+		s.counts[row] = 0
 	}
 	for row, count := range s.counts {
 		if count > 0 {
@@ -135,7 +153,7 @@ func (s *Search) grow(ctx context.Context, source Source, rows []int32) {
 	}
 	s.tree.add(Node{Input: Leaf}, 0)
 	for _, count := range s.totals {
-		s.tree.Leaves = append(s.tree.Leaves, float32(count)/float32(total))
+		s.tree.Leaves = append(s.tree.Leaves, float32(count)/float32(max(1, total)))
 	}
 }
 
@@ -145,7 +163,7 @@ func (s *Search) Found() bool { return !math.IsInf(s.best.gain, -1) }
 // TryColumn weighs a column of the table.
 func (s *Search) TryColumn(index int) {
 	column := &s.Columns[index]
-	if s.extra && s.tryRandomCut(column) || !s.extra && s.TryRanks(column.Ranks) {
+	if s.extra && s.tryRandomCut(column.Ranks) || !s.extra && s.TryRanks(column.Ranks) {
 		s.best.column, s.Settle = index, nil
 	}
 }
@@ -235,30 +253,30 @@ func (s *Search) TryRanks(ranks []uint8) (better bool) {
 	return better
 }
 
-// tryRandomCut draws a threshold evenly between the node's lowest and highest values.
-func (s *Search) tryRandomCut(c *Column) bool {
-	low, high, anyUnknown := uint8(255), uint8(0), false
+// tryRandomCut weighs one cut, drawn evenly between the node's lowest and highest ranks.
+func (s *Search) tryRandomCut(ranks []uint8) bool {
+	// In belowLowest, the unknown rank wraps round to the top.
+	belowLowest, highest, least := 255, 0, 255
 	for _, row := range s.Rows {
-		low, high = min(low, c.Ranks[row]-1), max(high, c.Ranks[row])
-		anyUnknown = anyUnknown || c.Ranks[row] == 0
+		rank := ranks[row]
+		belowLowest, highest, least = min(belowLowest, int(rank-1)), max(highest, int(rank)), min(least, int(rank))
 	}
 	cut := 0
-	if first, last := int(low)+1, int(high)-1; first <= last {
-		from, to := c.Edges[first-1], c.Edges[last-1]
-		along := s.rng.Float32()
-		cut = min(max(c.rank(from*(1-along)+to*along)-s.rng.IntN(2), first), last)
-	} else if !anyUnknown || high == 0 {
+	if cuts := highest - belowLowest - 1; cuts > 0 {
+		cut = belowLowest + 1 + s.rng.IntN(cuts)
+	} else if least == highest {
 		return false
 	}
-	unknown := s.byRank[:s.Classes]
-	clear(s.left)
+	unknown, left, labels, counts := s.byRank[:s.Classes], s.left, s.Labels, s.counts
+	clear(left)
 	for _, row := range s.Rows {
-		if rank := int(c.Ranks[row]); rank == 0 {
-			unknown[s.Labels[row]] += s.counts[row]
+		if rank := int(ranks[row]); rank == 0 {
+			unknown[labels[row]] += counts[row]
 		} else {
-			s.left[s.Labels[row]] += s.counts[row] * int32(bit(rank <= cut))
+			left[labels[row]] += counts[row] * int32(bit(rank <= cut))
 		}
 	}
-	defer clear(unknown)
-	return s.weigh(cut, unknown, sum(s.totals), anyUnknown)
+	better := s.weigh(cut, unknown, sum(s.totals), least == 0)
+	clear(unknown)
+	return better
 }

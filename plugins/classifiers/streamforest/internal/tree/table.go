@@ -37,6 +37,30 @@ func NewColumn(sample []float32, maxEdges, rows int) Column {
 	return c
 }
 
+// NewEvenColumn ranks values between evenly spaced edges, which needs no sorting.
+func NewEvenColumn(values []float32, edges int) Column {
+	c := Column{Ranks: make([]uint8, len(values))}
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v == v {
+			low, high = min(low, float64(v)), max(high, float64(v))
+		}
+	}
+	step, perStep := (high-low)/float64(edges), 0.0
+	if step > 0 {
+		c.Edges, perStep = make([]float32, edges), 1/step
+		for i := range c.Edges {
+			c.Edges[i] = float32(low + (float64(i)+0.5)*step)
+		}
+	}
+	for row, v := range values {
+		if v == v {
+			c.Ranks[row] = uint8((float64(v)-low)*perStep + 1.5)
+		}
+	}
+	return c
+}
+
 // Set ranks the values of the rows from first on.
 func (c *Column) Set(first int, values []float32) {
 	ranks := c.Ranks[first:][:len(values)]

@@ -52,10 +52,10 @@ func (g *Grown) Append(other *Grown) {
 	g.Leaves = append(g.Leaves, other.Leaves...)
 }
 
-// Scale multiplies the sum, and keeps a leaf's eight leading bits, so that models compress well.
-func (t *Trees) Scale(factor float64) {
-	for i, v := range t.Leaves {
-		t.Leaves[i] = math.Float32frombits((math.Float32bits(v*float32(factor)) + 1<<15) &^ (1<<16 - 1))
+// Shorten multiplies values and keeps their eight leading bits, so that models compress well.
+func Shorten(values []float32, factor float64) {
+	for i, v := range values {
+		values[i] = math.Float32frombits((math.Float32bits(v*float32(factor)) + 1<<15) &^ (1<<16 - 1))
 	}
 }
 
