@@ -177,20 +177,23 @@ func TestWeightsCount(t *testing.T) {
 func TestGroupsKeepNoiseFromLookingUseful(t *testing.T) {
 	bothSizes(t, func(t *testing.T, cases int) {
 		noise := func(*contracts.Case, int, *rand.Rand) {}
-		data := draw(1, cases/4, 3, frames, noise)
-		data.Examples = slices.Repeat(data.Examples, 4)
-		confidence := func() (mean float32) {
-			_, model := fit(t, build(t, "default", 40), data)
-			for _, example := range draw(2, 200, 3, frames, noise).Examples {
-				mean += slices.Max(model.Classify(example.Case)) / 200
+		confidence := func(group func(i int) string) (mean float32) {
+			const draws, unseen = 4, 100
+			for seed := range uint64(draws) {
+				data := draw(10+seed, cases/4, 3, frames, noise)
+				for i, example := range data.Examples {
+					example.Group = group(i)
+				}
+				data.Examples = slices.Repeat(data.Examples, 4)
+				_, model := fit(t, build(t, "default", 40), data)
+				for _, example := range draw(2, unseen, 3, frames, noise).Examples {
+					mean += slices.Max(model.Classify(example.Case)) / (draws * unseen)
+				}
 			}
 			return mean
 		}
-		alone := confidence()
-		for i, example := range data.Examples[:cases/4] {
-			example.Group = fmt.Sprint(i % 10)
-		}
-		if grouped := confidence(); grouped > alone-0.1 {
+		alone, grouped := confidence(func(int) string { return "" }), confidence(func(i int) string { return fmt.Sprint(i % 10) })
+		if grouped > alone-0.1 {
 			t.Errorf("mean confidence on noise is %.2f with groups, and %.2f without", grouped, alone)
 		}
 	})
