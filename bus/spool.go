@@ -15,19 +15,26 @@ type Spool struct {
 	memoryLimit, diskLimit int64
 	filled                 chan struct{}
 
-	mu            sync.Mutex
+	mu sync.Mutex
+	// The payloads are in memory, then in the file's blocks, then in tail, which is the next block.
 	memory        [][]byte
 	memoryBytes   int64
 	file          *os.File
 	read, written int64
+	tail          []byte
 	closed        bool
 }
 
 // ErrFull says that a spool has no room for a payload.
 var ErrFull = errors.New("the queue is full")
 
-// payloadOverhead is what a payload costs beside its bytes, so that empty ones are bounded too.
-const payloadOverhead = 64
+const (
+	// payloadOverhead is what a payload costs beside its bytes, so that empty ones are bounded too.
+	payloadOverhead = 64
+	// largestBlock is how much is gathered for one write. A write for each payload would not keep up with a broker.
+	largestBlock = 256 << 10
+	sizeBytes    = 4
+)
 
 // NewSpool makes a spool with these limits in bytes. With a diskLimit of 0 it never touches the disk.
 func NewSpool(memoryLimit, diskLimit int64) *Spool {
@@ -42,14 +49,17 @@ func (s *Spool) Put(payload []byte) error {
 	switch {
 	case s.closed:
 		return os.ErrClosed
-	case s.written == 0 && s.memoryBytes+cost <= s.memoryLimit:
-		s.memory, s.memoryBytes = append(s.memory, payload), s.memoryBytes+cost
-	case s.written+cost > s.diskLimit:
+	case s.written == 0 && len(s.tail) == 0 && s.memoryBytes+cost <= s.memoryLimit:
+		s.hold(payload)
+	case s.written+int64(len(s.tail))+cost > s.diskLimit:
 		return ErrFull
 	default:
-		if err := s.spill(payload); err != nil {
-			return fmt.Errorf("queueing on disk: %w", err)
+		if int64(len(s.tail)) >= min(largestBlock, s.memoryLimit) {
+			if err := s.writeTail(); err != nil {
+				return fmt.Errorf("queueing on disk: %w", err)
+			}
 		}
+		s.tail = appendSized(s.tail, payload)
 	}
 	select {
 	case s.filled <- struct{}{}:
@@ -58,7 +68,11 @@ func (s *Spool) Put(payload []byte) error {
 	return nil
 }
 
-func (s *Spool) spill(payload []byte) error {
+func appendSized(dst, data []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(data))), data...)
+}
+
+func (s *Spool) writeTail() error {
 	if s.file == nil {
 		file, err := os.CreateTemp("", "parley-spool-")
 		if err != nil {
@@ -67,11 +81,11 @@ func (s *Spool) spill(payload []byte) error {
 		s.file = file
 		os.Remove(file.Name()) // Where the system allows it, not even a crash leaves the file behind.
 	}
-	framed := append(binary.LittleEndian.AppendUint32(nil, uint32(len(payload))), payload...)
-	if _, err := s.file.WriteAt(framed, s.written); err != nil {
+	block := appendSized(nil, s.tail)
+	if _, err := s.file.WriteAt(block, s.written); err != nil {
 		return err
 	}
-	s.written += int64(len(framed))
+	s.written, s.tail = s.written+int64(len(block)), s.tail[:0]
 	return nil
 }
 
@@ -92,23 +106,40 @@ func (s *Spool) Take(ctx context.Context) ([]byte, error) {
 func (s *Spool) poll() (payload []byte, ok bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.memory) > 0 {
-		payload, s.memory[0], s.memory = s.memory[0], nil, s.memory[1:]
-		s.memoryBytes -= int64(len(payload)) + payloadOverhead
-		return payload, true, nil
+	if len(s.memory) == 0 {
+		block, err := s.nextBlock()
+		if len(block) == 0 || err != nil {
+			return nil, false, err
+		}
+		for len(block) > 0 {
+			end := sizeBytes + binary.LittleEndian.Uint32(block)
+			s.hold(block[sizeBytes:end:end])
+			block = block[end:]
+		}
 	}
+	payload, s.memory[0], s.memory = s.memory[0], nil, s.memory[1:]
+	s.memoryBytes -= int64(len(payload)) + payloadOverhead
+	return payload, true, nil
+}
+
+func (s *Spool) hold(payload []byte) {
+	s.memory, s.memoryBytes = append(s.memory, payload), s.memoryBytes+int64(len(payload))+payloadOverhead
+}
+
+func (s *Spool) nextBlock() (block []byte, err error) {
 	if s.written == 0 {
-		return nil, false, nil
+		block, s.tail = s.tail, nil
+		return block, nil
 	}
-	var size [4]byte
+	var size [sizeBytes]byte
 	if _, err = s.file.ReadAt(size[:], s.read); err == nil {
-		payload = make([]byte, binary.LittleEndian.Uint32(size[:]))
-		_, err = s.file.ReadAt(payload, s.read+int64(len(size)))
+		block = make([]byte, binary.LittleEndian.Uint32(size[:]))
+		_, err = s.file.ReadAt(block, s.read+sizeBytes)
 	}
-	if s.read += int64(len(size) + len(payload)); s.read == s.written || err != nil {
+	if s.read += sizeBytes + int64(len(block)); s.read == s.written || err != nil {
 		s.discardFile()
 	}
-	return payload, err == nil, err
+	return block, err
 }
 
 func (s *Spool) discardFile() {
@@ -123,7 +154,7 @@ func (s *Spool) discardFile() {
 func (s *Spool) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed, s.memory = true, nil
+	s.closed, s.memory, s.tail = true, nil, nil
 	s.discardFile()
 }
 
@@ -131,5 +162,5 @@ func (s *Spool) Close() {
 func (s *Spool) Empty() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.memory) == 0 && s.written == 0
+	return len(s.memory) == 0 && s.written == 0 && len(s.tail) == 0
 }

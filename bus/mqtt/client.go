@@ -46,6 +46,8 @@ type Options struct {
 	OnMessage func(topic string, payload []byte)
 	// OnOversize hears of each message over MaxMessage, which is skipped without being held in memory.
 	OnOversize func(topic string, size int)
+	// OnBreak hears of each lost connection. What is published until the next does not reach the client.
+	OnBreak func(cause error)
 }
 
 // Client is a connection that keeps itself up until Close.
@@ -55,7 +57,6 @@ type Client struct {
 	id      string
 	outbox  *outbox
 	problem atomic.Pointer[error]
-	breaks  atomic.Uint64
 	tried   chan struct{}
 	closing context.Context
 	close   context.CancelFunc
@@ -100,9 +101,6 @@ func (c *Client) AwaitRoom(ctx context.Context) { c.outbox.awaitDown(ctx, c.outb
 // AwaitSent blocks until the outbox is empty.
 func (c *Client) AwaitSent(ctx context.Context) { c.outbox.awaitDown(ctx, 0) }
 
-// Breaks counts the connections that were lost. What was published to the client during one did not reach it.
-func (c *Client) Breaks() uint64 { return c.breaks.Load() }
-
 // Unsent counts the messages, other than retained ones, that the outbox holds.
 func (c *Client) Unsent() int { return c.outbox.unsent() }
 
@@ -129,8 +127,8 @@ func (c *Client) run() {
 			}
 			if err = c.send(session); err == nil {
 				session.Disconnect(1000)
-			} else {
-				c.breaks.Add(1)
+			} else if c.options.OnBreak != nil {
+				c.options.OnBreak(err)
 			}
 			c.report(err)
 		}
@@ -173,7 +171,7 @@ func (c *Client) open() (*session, error) {
 				return nil, err
 			}
 			context.AfterFunc(s.ctx, func() { conn.Close() })
-			return newSizeLimiter(conn, MaxMessage, c.options.OnOversize), nil
+			return newInlet(conn, c.options), nil
 		})
 	if will := c.options.Will; will != nil {
 		options.SetBinaryWill(will.Topic, will.Payload, 1, true)

@@ -49,39 +49,48 @@ func TestAnOutboxKeepsOrderAndTheNewestStateAcrossAConnection(t *testing.T) {
 	}
 }
 
-// limit is over any topic's length, as MaxMessage is.
-const limit = 70_000
-
-func limited(stream []byte, onOversize func(string, int)) io.Reader {
-	return &sizeLimiter{reader: bufio.NewReader(bytes.NewReader(stream)), limit: limit, onOversize: onOversize}
+func read(stream []byte, options Options) ([]byte, error) {
+	const limit = 1000
+	return io.ReadAll(&inlet{reader: bufio.NewReader(bytes.NewReader(stream)), limit: limit, options: options})
 }
 
-func TestOnlyOversizeMessagesAreSkipped(t *testing.T) {
+func TestTheInletTakesMessagesSkipsLargeOnesAndPassesOnTheRest(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var stream, wanted bytes.Buffer
-		var skipped, wantSkipped []string
-		for _, size := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 124, 125, 20_000, limit - 3, limit - 2, 3 * limit}), 0, 6).Draw(t, "sizes") {
+		var stream, forPaho bytes.Buffer
+		var heard, wanted []string
+		qos := rapid.ByteMax(1).Draw(t, "qos")
+		for i, size := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 124, 125, 995, 998, 20_000}), 0, 6).Draw(t, "sizes") {
 			packet := packets.NewControlPacket(packets.Publish).(*packets.PublishPacket)
-			packet.TopicName, packet.Payload = string(rune('a'+size%26)), make([]byte, size)
-			if _ = packet.Write(&stream); size+3 <= limit {
-				_ = packet.Write(&wanted)
-			} else {
-				wantSkipped = append(wantSkipped, packet.TopicName)
+			packet.TopicName, packet.Payload, packet.Qos = string(rune('a'+i)), bytes.Repeat([]byte("x"), size), qos
+			switch _ = packet.Write(&stream); {
+			case size >= 998:
+				wanted = append(wanted, packet.TopicName+" skipped")
+			case qos == 0:
+				wanted = append(wanted, packet.TopicName+string(packet.Payload))
+			default:
+				_ = packet.Write(&forPaho)
 			}
+			_ = packets.NewControlPacket(packets.Pingresp).Write(io.MultiWriter(&stream, &forPaho))
 		}
-		got, err := io.ReadAll(limited(stream.Bytes(), func(topic string, _ int) { skipped = append(skipped, topic) }))
-		if err != nil || !bytes.Equal(got, wanted.Bytes()) || !slices.Equal(skipped, wantSkipped) {
-			t.Fatalf("passed %d bytes for %d, and skipped %v for %v: %v", len(got), wanted.Len(), skipped, wantSkipped, err)
+		passed, err := read(stream.Bytes(), Options{
+			QoS:        qos,
+			OnMessage:  func(topic string, payload []byte) { heard = append(heard, topic+string(payload)) },
+			OnOversize: func(topic string, _ int) { heard = append(heard, topic+" skipped") },
+		})
+		if err != nil || !bytes.Equal(passed, forPaho.Bytes()) || !slices.Equal(heard, wanted) {
+			t.Fatalf("passed %d bytes for %d, and heard %.9q for %.9q: %v", len(passed), forPaho.Len(), heard, wanted, err)
 		}
 	})
 }
 
-func FuzzSizeLimiter(f *testing.F) {
-	f.Add([]byte{0x30, 3, 0, 1, 'a'})
+func FuzzInlet(f *testing.F) {
+	f.Add([]byte{0x30, 3, 0, 1, 'a', 0xd0, 0})
 	f.Add([]byte{0x30, 0xff, 0xff, 0xff, 0x7f, 0, 1, 'a', 0})
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		if passed, _ := io.ReadAll(limited(stream, nil)); len(stream) <= limit && !bytes.HasPrefix(stream, passed) {
-			t.Fatalf("it made %v of %v", passed, stream)
+		taken := 0
+		passed, _ := read(stream, Options{OnMessage: func(topic string, payload []byte) { taken += len(topic) + len(payload) }})
+		if taken+len(passed) > len(stream) {
+			t.Fatalf("it made %d bytes of %v", taken+len(passed), stream)
 		}
 	})
 }

@@ -3,7 +3,6 @@ package live_test
 import (
 	"fmt"
 	"maps"
-	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -155,18 +154,13 @@ func (r *rig) limitFiles(bytes uint64) {
 
 // stallSubscriber subscribes to everything, reads nothing, and has more sent to it than its socket holds.
 func (r *rig) stallSubscriber() {
-	conn := must(net.Dial("tcp", strings.TrimPrefix(r.host.Broker().URL, "tcp://")))
-	r.Cleanup(func() { conn.Close() })
-	connect := packets.NewControlPacket(packets.Connect).(*packets.ConnectPacket)
-	connect.ProtocolName, connect.ProtocolVersion, connect.CleanSession, connect.ClientIdentifier = "MQTT", 4, true, "stalled"
+	conn := connectBare(r, strings.TrimPrefix(r.host.Broker().URL, "tcp://"))
 	subscribe := packets.NewControlPacket(packets.Subscribe).(*packets.SubscribePacket)
 	subscribe.MessageID, subscribe.Topics, subscribe.Qoss = 1, []string{"#"}, []byte{1}
-	for _, packet := range []packets.ControlPacket{connect, subscribe} {
-		if err := packet.Write(conn); err != nil {
-			r.Fatal(err)
-		}
-		must(packets.ReadPacket(conn))
+	if err := subscribe.Write(conn); err != nil {
+		r.Fatal(err)
 	}
+	must(packets.ReadPacket(conn))
 	for range 16 {
 		r.Publish(mqtt.Message{Topic: "ballast", Payload: make([]byte, 1<<20), Unacknowledged: true})
 	}

@@ -56,7 +56,13 @@ func (h *Host) listen(listeners []feed.Listener, anyRoom bool, find func(string)
 	if anyRoom {
 		room = "+"
 	}
-	in.Client = mqtt.Connect(h.Broker, mqtt.Options{Filters: mqttsensor.Subscriptions(decoders, room), OnMessage: in.post, OnOversize: in.refuse})
+	in.Client = mqtt.Connect(h.Broker, mqtt.Options{
+		Filters: mqttsensor.Subscriptions(decoders, room), OnMessage: in.post, OnOversize: in.refuse,
+		OnBreak: func(cause error) {
+			_, tally := find(in.ownRoom)
+			tally.Drop("broker_connections", 1, cause.Error())
+		},
+	})
 	h.inbound = in
 	h.onStop(in.Close)
 	err := in.FirstTry(h.ctx)

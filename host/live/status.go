@@ -132,9 +132,6 @@ func (h *Host) roomStatus(r *hosted, shared *contracts.Status) *contracts.Status
 	h.peers.addOutposts(status)
 	if r == h.rooms.own {
 		addDropped(status, "bus_errors", h.bus.Errors())
-		if h.inbound != nil {
-			addDropped(status, "broker_connections", h.inbound.Breaks())
-		}
 		for _, sensor := range h.rooms.elsewhere {
 			if !slices.ContainsFunc(status.Plugins, func(health *contracts.PluginHealth) bool { return health.Name == sensor.Name }) {
 				status.Plugins = append(status.Plugins, &contracts.PluginHealth{
