@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/host/config"
+	"github.com/parley/parley/host/dashboard"
 	"github.com/parley/parley/host/live"
 )
 
@@ -72,5 +73,13 @@ func startHost(ctx context.Context, cfg *config.Config) (*live.Host, error) {
 	if slog.SetLogLoggerLevel(level); cfg.Log.Format == "json" {
 		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level})))
 	}
-	return live.Start(ctx, cfg, live.Options{})
+	if cfg.Dashboard.Listen == "" {
+		return live.Start(ctx, cfg, live.Options{})
+	}
+	board := dashboard.New(cfg.Room)
+	host, err := live.Start(ctx, cfg, live.Options{Taps: []live.Tap{board}, Dashboard: board.Handler()})
+	if err == nil {
+		board.Explain(host.Panel())
+	}
+	return host, err
 }

@@ -26,13 +26,27 @@ func (h *Host) serveHTTP() (err error) {
 
 // serve runs a handler until the host stops, and returns its URL.
 func (h *Host) serve(section string, endpoint config.Endpoint, handler http.Handler) (string, error) {
+	address, serve, err := Listen(section, endpoint, handler)
+	if err == nil {
+		h.background(serve)
+		slog.Info("serving the "+section, "address", address)
+	}
+	return address, err
+}
+
+// Listen opens a config section's endpoint, with its password and TLS. It returns the URL, and a function that
+// serves the handler there until its context ends.
+func Listen(section string, endpoint config.Endpoint, handler http.Handler) (string, func(context.Context), error) {
+	if host, _, _ := net.SplitHostPort(endpoint.Listen); !config.IsLoopback(host) && endpoint.Password == "" {
+		return "", nil, fmt.Errorf("%s is beyond this machine, so it needs %s.password", endpoint.Listen, section)
+	}
 	g, err := guard(section, endpoint.Access)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	listener, err := net.Listen("tcp", endpoint.Listen)
 	if err != nil {
-		return "", fmt.Errorf("%s.listen: %w", section, err)
+		return "", nil, fmt.Errorf("%s.listen: %w", section, err)
 	}
 	address := "http://" + fromHere(listener.Addr().String())
 	if g.TLS != nil {
@@ -43,7 +57,7 @@ func (h *Host) serve(section string, endpoint config.Endpoint, handler http.Hand
 	} else {
 		handler = behindPassword(handler, g)
 	}
-	h.background(func(ctx context.Context) {
+	return address, func(ctx context.Context) {
 		server := &http.Server{
 			Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 			BaseContext: func(net.Listener) context.Context { return ctx },
@@ -51,9 +65,7 @@ func (h *Host) serve(section string, endpoint config.Endpoint, handler http.Hand
 		}
 		context.AfterFunc(ctx, func() { server.Close() })
 		_ = server.Serve(listener) // It ends only when closed.
-	})
-	slog.Info("serving the "+section, "address", address)
-	return address, nil
+	}, nil
 }
 
 // onlyByLoopbackName keeps out a web page that has pointed a name of its own at this machine.

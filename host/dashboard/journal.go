@@ -1,0 +1,200 @@
+package dashboard
+
+import (
+	"crypto/rand"
+	"slices"
+	"sort"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/parley/parley/contracts"
+)
+
+// frameGap is the least time, in seconds, between the scenes kept for scrubbing.
+const frameGap = 0.2
+
+// item is one thing on the timeline. Once listed it is never changed, only replaced, so readers need no lock.
+type item struct {
+	// Kind is utterance, speech (an agent's) or decision.
+	Kind  string  `json:"kind"`
+	ID    string  `json:"id"`
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
+	// Who is the speaker or the agent.
+	Who string `json:"who"`
+	// Open is true of speech that goes on, and of an utterance that has no final judgement.
+	Open bool   `json:"open,omitempty"`
+	Text string `json:"text,omitempty"`
+
+	// Judged is false until the classifiers have had their say.
+	Judged     bool    `json:"judged,omitempty"`
+	Attributed bool    `json:"attributed,omitempty"`
+	Addressee  string  `json:"addressee,omitempty"`
+	Certainty  float64 `json:"certainty,omitempty"`
+	// Sort is the guess of the label's kind: turn, backchannel or noise.
+	Sort string `json:"sort,omitempty"`
+
+	Action    string `json:"action,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+	Utterance string `json:"utterance,omitempty"`
+
+	version   int
+	judgement *contracts.Judgement
+	evidence  *evidence
+	costs     map[string]float64
+}
+
+type frame struct {
+	t     float64
+	scene []byte
+}
+
+// journal is what has happened in one room. Its owner locks it.
+type journal struct {
+	// keep is the most items of each kind, and span how many seconds of scenes; 0 keeps all.
+	keep int
+	span float64
+
+	version int
+	items   map[string]*item
+	// began differs for each journal, which tells an open page that the room or the host has started afresh.
+	began  string
+	order  map[string][]string
+	frames []frame
+	scene  *contracts.Scene
+	status *contracts.Status
+	// speaking is each speaking agent's open item.
+	speaking map[string]*item
+	// windows holds each utterance's latest, with its verdicts, until its judgement comes.
+	windows map[string]judged
+}
+
+type judged struct {
+	*contracts.Window
+	verdicts []*contracts.Verdict
+}
+
+func newJournal(keep int, span float64) *journal {
+	return &journal{
+		began: rand.Text(), keep: keep, span: span, items: map[string]*item{}, order: map[string][]string{},
+		speaking: map[string]*item{}, windows: map[string]judged{},
+	}
+}
+
+func (j *journal) put(it *item) {
+	j.version++
+	it.version = j.version
+	if j.items[it.ID] == nil {
+		ids := append(j.order[it.Kind], it.ID)
+		if j.keep > 0 && len(ids) > j.keep {
+			delete(j.items, ids[0])
+			delete(j.windows, ids[0])
+			ids = ids[1:]
+		}
+		j.order[it.Kind] = ids
+	}
+	j.items[it.ID] = it
+}
+
+func (j *journal) addScene(scene *contracts.Scene) {
+	j.scene = scene
+	changed := j.followAgents(scene)
+	if n := len(j.frames); n > 0 && scene.T < j.frames[n-1].t {
+		j.frames = nil // Another stream has begun, on a clock of its own.
+	} else if n > 0 && scene.T-j.frames[n-1].t < frameGap && !changed {
+		return
+	}
+	packed, _ := proto.Marshal(scene) // Its strings were checked on the way in.
+	j.frames = append(j.frames, frame{scene.T, packed})
+	for j.span > 0 && scene.T-j.frames[0].t > j.span {
+		j.frames = j.frames[1:]
+	}
+}
+
+func (j *journal) followAgents(scene *contracts.Scene) (changed bool) {
+	for id, open := range j.speaking {
+		if !slices.ContainsFunc(scene.Agents, func(a *contracts.Agent) bool { return a.Id == id && a.Speaking }) {
+			j.put(&item{Kind: "speech", ID: open.ID, Who: id, Start: open.Start, End: scene.T})
+			delete(j.speaking, id)
+			changed = true
+		}
+	}
+	for _, agent := range scene.Agents {
+		if agent.Speaking && j.speaking[agent.Id] == nil {
+			j.speaking[agent.Id] = &item{Kind: "speech", ID: "speech " + strconv.Itoa(j.version), Who: agent.Id, Start: scene.T, End: scene.T, Open: true}
+			j.put(j.speaking[agent.Id])
+			changed = true
+		}
+	}
+	return changed
+}
+
+// sceneAt gives the last scene kept from before a time, or else the first. It is nil if there is none.
+func (j *journal) sceneAt(t float64) *contracts.Scene {
+	if len(j.frames) == 0 {
+		return nil
+	}
+	scene := new(contracts.Scene)
+	_ = proto.Unmarshal(j.frames[max(0, sort.Search(len(j.frames), func(i int) bool { return j.frames[i].t > t })-1)].scene, scene)
+	return scene
+}
+
+// addSpeech lists an utterance that no classifier has judged, unless one has by now.
+func (j *journal) addSpeech(u *contracts.Judgement, person string) {
+	if j.items[u.Id] == nil {
+		j.put(&item{Kind: "utterance", ID: u.Id, Start: u.Start, End: u.End, Who: person, Attributed: person != "", Text: u.Text})
+	}
+}
+
+func (j *journal) addEvent(event *contracts.Event) {
+	if d := event.Decision; d != nil {
+		j.put(&item{
+			Kind: "decision", ID: d.Id, Start: event.T, End: event.T, Who: d.Agent,
+			Action: d.Action, Reason: d.Reason, Utterance: d.Utterance, costs: d.Costs,
+		})
+		return
+	}
+	u := event.Utterance
+	it := &item{
+		Kind: "utterance", ID: u.Id, Start: u.Start, End: u.End, Who: u.Speaker, Open: !u.Final, Text: u.Text,
+		Judged: true, Addressee: u.Addressee, Certainty: u.Confidence * u.PSpeaker[u.Speaker], Sort: "turn", judgement: u,
+	}
+	if u.PVoices["none"] > 0.5 {
+		it.Sort = "noise"
+	} else if u.PEnding["backchannel"] > 0.5 {
+		it.Sort = "backchannel"
+	}
+	if window, fresh := j.windows[u.Id]; fresh {
+		it.Attributed, it.evidence = window.Person != "", gather(window, u)
+		delete(j.windows, u.Id)
+	} else if earlier := j.items[u.Id]; earlier != nil {
+		it.Attributed, it.evidence = earlier.Attributed, earlier.evidence
+	}
+	j.put(it)
+}
+
+func (j *journal) since(version int) []*item {
+	changed := []*item{}
+	if version == j.version {
+		return changed
+	}
+	for _, it := range j.items {
+		if it.version > version {
+			changed = append(changed, it)
+		}
+	}
+	return changed
+}
+
+// from is the time before which something may have been forgotten.
+func (j *journal) from() float64 {
+	if len(j.frames) == 0 {
+		return 0
+	}
+	from := j.frames[0].t
+	if ids := j.order["utterance"]; j.keep > 0 && len(ids) == j.keep {
+		from = max(from, j.items[ids[0]].Start)
+	}
+	return from
+}

@@ -1,0 +1,50 @@
+// Moves the playhead, and keeps the scene and a recording's sound with it.
+
+import { ask, store } from "./store.js";
+
+const sound = new Audio();
+let stopAt = Infinity, lastTick = 0, sceneAt = NaN, sceneRun = "", fetching = false;
+
+function syncSound() {
+  const start = store.recording?.audio_start;
+  if (start == null) return;
+  sound.src ||= "api/audio";
+  if (!store.playing) return sound.pause();
+  sound.currentTime = Math.max(0, store.playhead - start);
+  sound.play().catch(() => {}); // Until the first key or click, a browser plays nothing.
+}
+
+/**
+ * @param {number} t
+ * @param {boolean} playing
+ * @param {number} [until]
+ */
+export function seek(t, playing, until = Infinity) {
+  Object.assign(store, { playhead: Math.min(Math.max(t, store.from), store.now), playing });
+  [stopAt, lastTick] = [until, performance.now()];
+  syncSound();
+}
+
+/** Advances a recording that is playing. */
+export function tick() {
+  const now = performance.now(), start = store.recording?.audio_start;
+  if (store.recording && store.playing) {
+    const audible = start != null && !sound.paused && !sound.seeking && sound.readyState > 2;
+    store.playhead = audible ? start + sound.currentTime : store.playhead + (now - lastTick) / 1000;
+    if (store.playhead >= Math.min(stopAt, store.now)) seek(store.playhead, false);
+  }
+  lastTick = now;
+}
+
+/** Fetches the scene at the playhead, one request at a time, however fast the scrubbing. It tells whether it did. */
+export async function followPlayhead() {
+  const known = store.scene && sceneRun === store.run && Math.abs(store.playhead - sceneAt) < 0.1;
+  if (fetching || known || (store.playing && !store.recording)) return false;
+  [fetching, sceneAt, sceneRun] = [true, store.playhead, store.run];
+  try {
+    store.scene = await ask("scene", { t: sceneAt });
+  } finally {
+    fetching = false;
+  }
+  return true;
+}
