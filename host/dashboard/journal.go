@@ -187,14 +187,18 @@ func (j *journal) since(version int) []*item {
 	return changed
 }
 
-// from is the time before which something may have been forgotten.
+// from is where the timeline starts: before it, something may have been forgotten.
 func (j *journal) from() float64 {
 	if len(j.frames) == 0 {
 		return 0
 	}
-	from := j.frames[0].t
-	if ids := j.order["utterance"]; j.keep > 0 && len(ids) == j.keep {
-		from = max(from, j.items[ids[0]].Start)
+	from, ids := j.frames[0].t, j.order["utterance"]
+	switch {
+	case len(ids) == 0:
+		return from
+	case len(ids) == j.keep:
+		return max(from, j.items[ids[0]].Start)
 	}
-	return from
+	// Speech can come just before the first scene.
+	return max(from-1, min(from, j.items[ids[0]].Start))
 }

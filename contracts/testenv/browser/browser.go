@@ -14,7 +14,7 @@ import (
 	"github.com/parley/parley/contracts/testenv"
 )
 
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // Page is one tab. A failure ends the test.
 type Page struct {
@@ -33,7 +33,7 @@ func Start(t testing.TB) *Page {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	limited, stop := context.WithTimeout(context.Background(), 3*patience)
+	limited, stop := context.WithTimeout(context.Background(), 5*patience)
 	allocator, stopAllocator := chromedp.NewExecAllocator(limited, options...)
 	ctx, stopTab := chromedp.NewContext(allocator)
 	t.Cleanup(func() { stopTab(); stopAllocator(); stop() })
