@@ -37,9 +37,16 @@ function saved(/** @type {Item} */ item) {
 }
 
 /** What the file says, with guesses where it is silent. */
-export function shown(/** @type {Item} */ item) {
+function shown(/** @type {Item} */ item) {
   const label = saved(item), kind = label.kind || (label.speaker || label.addressee ? "" : item.sort) || (item.judged ? "turn" : "");
   return { speaker: label.speaker || item.who, addressee: label.addressee || (label.kind === "backchannel" ? "" : item.addressee) || "", kind };
+}
+
+/** @type {(item: Item) => Item} An utterance as it is labelled, where it is. */
+export function relabelled(item) {
+  if (item.kind !== "utterance" || !store.labels.length) return item;
+  const { speaker, addressee, kind } = shown(item);
+  return { ...item, who: speaker, addressee, sort: kind };
 }
 
 /** @param {Item} item */

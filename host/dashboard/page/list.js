@@ -2,7 +2,7 @@
 
 /** @import {Item} from "./types.js" */
 import { byId, html, percent, update } from "./dom.js";
-import { isDone, queue, shown } from "./labelling.js";
+import { isDone, queue, relabelled } from "./labelling.js";
 import { clock, store, tint, utterances } from "./store.js";
 
 const mostRows = 60;
@@ -15,8 +15,8 @@ function outcome(item) {
 
 /** @param {Item} item */
 function row(item) {
-  const { speaker, addressee, kind } = shown(item);
-  const button = html("button", { type: "button", class: tint({ ...item, addressee, sort: kind }), "data-utterance": item.id },
+  const labelled = relabelled(item), { who: speaker, addressee, sort: kind } = labelled;
+  const button = html("button", { type: "button", class: tint(labelled), "data-utterance": item.id },
     html("span", { class: "time quiet" }, clock(item.start)),
     html("span", { class: "pair" }, kind === "noise" ? "noise" : `${speaker || "?"} → ${addressee || "?"}`),
     html("span", { class: item.text ? "" : "quiet" }, item.text || "…"),

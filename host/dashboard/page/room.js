@@ -2,6 +2,7 @@
 
 /** @import {Item, Place, Scene} from "./types.js" */
 import { byId, svg } from "./dom.js";
+import { relabelled } from "./labelling.js";
 import { store, tint } from "./store.js";
 
 const width = 480, height = 320, margin = 44, head = 13;
@@ -94,7 +95,7 @@ export function drawRoom() {
       svg("rect", { class: agent.speaking ? "robot speaking" : "robot", x: x - head, y: y - head, width: 2 * head, height: 2 * head, rx: 6 }),
       svg("text", { x, y: y + head + 18 }, (agent.names[0] ?? agent.id) + (agent.thinking ? " (thinking)" : "")));
   }
-  const said = store.sorted.findLast(current), from = points.get(said?.who ?? "");
+  const latest = store.sorted.findLast(current), said = latest && relabelled(latest), from = points.get(said?.who ?? "");
   for (const [id, to] of points) {
     if (said && from && id !== said.who && (said.addressee === id || said.addressee === "group")) below.push(arrow(from, to, tint(said)));
   }

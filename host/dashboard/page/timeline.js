@@ -2,6 +2,7 @@
 
 /** @import {Item} from "./types.js" */
 import { byId, colour } from "./dom.js";
+import { relabelled } from "./labelling.js";
 import { clock, store, tint } from "./store.js";
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
@@ -62,7 +63,7 @@ function drawItem(pen, item, top, room) {
 export function drawTimeline() {
   const width = canvas.clientWidth;
   const first = store.playhead - (playheadAt() - gutter) / pixelsASecond, last = first + (width - gutter) / pixelsASecond;
-  const visible = store.sorted.filter((item) => item.start < last && (item.end > first - 2 || item.open));
+  const visible = store.sorted.filter((item) => item.start < last && (item.end > first - 2 || item.open)).map(relabelled);
   const names = lanes(visible), height = ruler + lane * Math.max(3, names.length);
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   canvas.style.height = `${height}px`;

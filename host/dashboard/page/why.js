@@ -41,9 +41,9 @@ function effects({ effects: all, class: judged }) {
 /** @type {(why: Why, item: Item) => HTMLElement} */
 function decisions({ decisions: all }, item) {
   if (!all) return html("p", { class: "quiet" }, "No decision followed.");
-  return table(["after its end", "decision", "expected costs"], all.map(({ start, who, action, reason, costs }) => html("tr", {},
-    html("td", {}, `${(start - item.end).toFixed(2)} s`),
-    html("td", {}, `${store.agents.size > 1 ? `${who}: ` : ""}${action} (${reason?.replaceAll("_", " ")})`),
+  return table(["at", "decision", "expected costs"], all.map(({ start, who, action, reason, costs }) => html("tr", {},
+    html("td", {}, `${start < item.end ? "−" : "+"}${Math.abs(start - item.end).toFixed(2)}\u00a0s`),
+    html("td", {}, `${store.agents.size > 1 ? `${who}: ` : ""}${action} (${reason?.replaceAll("_", "\u00a0")})`),
     html("td", {}, Object.entries(costs ?? {}).map(([choice, cost]) => `${choice}\u00a0${cost.toFixed(2)}`).join(", ")))));
 }
 
@@ -86,7 +86,7 @@ function render(why, item) {
     html("div", { class: "columns" },
       html("div", {}, html("h3", {}, "Verdicts"), target ?? html("p", { class: "quiet" }, "No classifier answered.")),
       html("div", {}, html("h3", {}, "What mattered"), effects(why)),
-      html("div", {}, html("h3", {}, "Decisions"), decisions(why, item))),
+      html("div", {}, html("h3", {}, "Decisions, timed from its end"), decisions(why, item))),
     html("div", { class: "columns" }, ...others),
     html("h3", {}, `Streams in the last ${context ? 30 : 4} s of its window `, toggle), grid);
   plotStreams(why, grid);
