@@ -22,7 +22,8 @@ const DefaultDevice = "default"
 const (
 	pulsePatience = 5 * time.Second
 	// In samples: what the server sends at a time, how far one device may run ahead of another, and the most that waits.
-	fragment   = dsp.Block
+	// Half the fragment would cost a third more CPU, as each waking finds the caches cold.
+	fragment   = 2 * dsp.Block
 	maxLead    = 2 * fragment
 	maxBacklog = 10 * contracts.AudioRate
 )
