@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/contracts/testenv/browser"
 	"github.com/parley/parley/host/live/livetest"
@@ -29,6 +30,7 @@ func takePictures(t *testing.T, page *browser.Page, name string) {
 		page.Await("document.documentElement.scrollWidth <= innerWidth")
 		for _, scheme := range []string{"light", "dark"} {
 			if page.Scheme(scheme); *pictures != "" {
+				time.Sleep(500 * time.Millisecond) // For the plots to be drawn again.
 				page.Picture(filepath.Join(*pictures, fmt.Sprintf("%s-%s-%s.png", name, device, scheme)))
 			}
 		}

@@ -9,7 +9,7 @@ import { followPlayhead, seek, tick } from "./player.js";
 import { drawRoom } from "./room.js";
 import { clock, refresh, store } from "./store.js";
 import { drawTimeline, listenToTimeline } from "./timeline.js";
-import { drawWhy } from "./why.js";
+import { drawWhy, forgetWhy } from "./why.js";
 
 const scrub = /** @type {HTMLInputElement} */ (byId("scrub")), rooms = /** @type {HTMLSelectElement} */ (byId("rooms"));
 let stale = true, offline = false, failure = "", chosen = false;
@@ -126,7 +126,10 @@ document.onclick = ({ target, detail }) => {
 byId("play").onclick = () => command(" ");
 scrub.oninput = () => scrubTo(scrub.valueAsNumber);
 rooms.onchange = () => (store.room = rooms.value);
-window.onresize = matchMedia("(prefers-color-scheme: dark)").onchange = () => (stale = true);
+window.onresize = matchMedia("(prefers-color-scheme: dark)").onchange = () => {
+  forgetWhy();
+  drawContent();
+};
 listenToTimeline(select, scrubTo);
 poll();
 drawFrame();

@@ -6,15 +6,15 @@ import { relabelled } from "./labelling.js";
 import { clock, store, tint } from "./store.js";
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
-const gutter = 76, lane = 26, ruler = 18, pixelsASecond = 38, mostLanes = 14;
+const gutter = 76, lane = 26, ruler = 18, pixelsASecond = 52, mostLanes = 14;
 /** @type {Record<string, string>} */
 const actionColours = { take: "agent", prepare: "group", resume: "agent", cancel: "bad", yield: "bad" };
 
 /** @type {{id: string, left: number, right: number, top: number}[]} */
 let targets = [];
 
-/** Live, the present is at the right; in a recording, what comes next is in view too. */
-const playheadAt = () => gutter + (canvas.clientWidth - gutter) * (store.recording ? 0.5 : 0.97);
+/** Live, the present is at the right; otherwise what comes next is in view too. */
+const playheadAt = () => gutter + (canvas.clientWidth - gutter) * (store.recording || !store.playing ? 0.5 : 0.97);
 
 /** @type {(t: number) => number} */
 const xOf = (t) => playheadAt() + (t - store.playhead) * pixelsASecond;
@@ -53,7 +53,7 @@ function drawItem(pen, item, top, room) {
   if (item.kind === "decision" && pen.measureText(item.action ?? "").width > room - start) return;
   pen.save();
   pen.beginPath();
-  pen.rect(start, top, Math.max(0, (item.kind === "decision" ? room : right - 2) - start), lane);
+  pen.rect(start, top, Math.max(0, room - start), lane);
   pen.clip();
   if (item.kind === "utterance") pen.fillStyle = colour("ink");
   pen.fillText((item.action ?? item.text ?? "").slice(0, 400), start, top + lane / 2);

@@ -92,6 +92,9 @@ function render(why, item) {
   plotStreams(why, grid);
 }
 
+/** Plots are drawn for one width and colour scheme. */
+export const forgetWhy = () => (explained = undefined);
+
 /** Explains the selected utterance, if it or its decisions have changed. */
 export async function drawWhy() {
   const item = store.items.get(store.selected), count = store.sorted.filter((other) => other.utterance === store.selected).length;
