@@ -83,6 +83,21 @@ func TestADevicesOwnMessagesAreMapped(t *testing.T) {
 	})
 }
 
+func TestTheRoomGoesOnWithoutASensorAndTakesItBack(t *testing.T) {
+	t.Parallel()
+	host := livetest.Run(t, anyPort+flattered(t)+"room: lab\nsensors: [{plugin: mqtt}, {plugin: replay, options: {input: unplugged.jsonl}}]")
+	client := livetest.Connect(t, host.Broker())
+	if health := client.AwaitPlugin("lab", "replay", contracts.StateDown); !strings.Contains(health.Problem, "unplugged.jsonl") {
+		t.Errorf("the status does not say what is missing: %v", health)
+	}
+	client.Observe("lab", typed("without it"))
+	client.AwaitFinals("lab", 1)
+	orders(filepath.Join(host.Folder, "unplugged.jsonl")).give(t, `{"t":0,`+typed("with it")[1:])
+	if finals := client.AwaitFinals("lab", 2); finals[1].Text != "with it" {
+		t.Errorf("it came back with %v", finals[1])
+	}
+}
+
 // link is a network path to a broker that can be cut.
 type link struct {
 	net.Listener

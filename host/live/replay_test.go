@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -67,7 +68,7 @@ func linesOf(t testing.TB, recording string) (lines []string) {
 	defer reader.Close()
 	for {
 		o, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return lines
 		} else if err != nil {
 			t.Fatal(err)

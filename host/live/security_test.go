@@ -90,7 +90,7 @@ dashboard: {%[1]s}
 	client.Observe("lab", typed("hello"))
 	client.AwaitFinals("lab", 1)
 
-	for _, url := range []string{host.Logged("serving the metrics") + "/metrics", host.Logged("serving the metrics") + "/healthz"} {
+	for _, url := range []string{host.Logged("serving the metrics") + "/metrics", host.Logged("serving the dashboard")} {
 		without, _ := get(t, trust, url, nil)
 		with, _ := get(t, trust, url, func(r *http.Request) { r.SetBasicAuth("parley", password) })
 		if without != http.StatusUnauthorized || with != http.StatusOK {

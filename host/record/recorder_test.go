@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/binary"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -120,7 +121,7 @@ func TestSoundIsKeptOnlyOnRequestAndOnTheRecordingsClock(t *testing.T) {
 	stream := must(flac.Open(path))
 	defer stream.Close()
 	var samples []int32
-	for block, err := stream.ParseNext(); err != io.EOF; block, err = stream.ParseNext() {
+	for block, err := stream.ParseNext(); !errors.Is(err, io.EOF); block, err = stream.ParseNext() {
 		samples = append(samples, must(block, err).Subframes[0].Samples...)
 	}
 	for at, wanted := range map[int]int32{

@@ -57,7 +57,7 @@ func TestMessagesBecomeObservations(t *testing.T) {
 func TestBadRulesAreRefused(t *testing.T) {
 	for rule, complaint := range map[string]string{
 		`"topic":"a/#/b","fields":{"face.x":"x"}`:                  "not a filter",
-		`"topic":"a","fields":{"face.mouht":"x"}`:                    "nearest is face.mouth",
+		`"topic":"a","fields":{"face.mouht":"x"}`:                  "nearest is face.mouth",
 		`"topic":"a","fields":{"face.x":"x","speech.active":true}`: "one fact",
 		`"topic":"a","fields":{"face.x":{"from":"x","scael":2}}`:   "scale",
 		`"topic":"a","fields":{"face.x":{"scale":2}}`:              "from or value",

@@ -196,7 +196,7 @@ func (r *Room) feed(o *contracts.Observation) {
 	if o.Opening != nil { // A recording is being played to the room, which stays itself and takes on the recording's ids.
 		o.Opening.Room, r.Engine.Run = r.Engine.Room, o.Opening.Run
 	}
-	if r.Recorder != nil && o.Miss == nil && r.Recorder.Due(o.Arrival(), len(r.talking) == 0) {
+	if r.Recorder != nil && r.Recorder.Due(o.Arrival(), len(r.talking) == 0) {
 		r.openFile(o.Arrival())
 	}
 	r.apply(o)
