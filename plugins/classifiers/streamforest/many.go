@@ -13,6 +13,7 @@ import (
 const (
 	manyWindows, manyKernels, manyLevels = 1300, 100, 2
 	manyFolds                            = 3
+	refinedProbes                        = 30
 	boostingEdges                        = 62
 	// The pilots' most useful probes go on to the trees and to the ridge. Their number sets how long a case takes.
 	treeProbes, ridgeProbes = 400, 150
@@ -44,8 +45,11 @@ func (t *training) fitMany(p *parts, drawer *probe.Drawer) error {
 	plain := len(p.bank.Probes)
 	drawer.Windows(p.bank, manyWindows)
 	drawer.Kernels(p.bank, manyKernels, manyLevels)
-	table, err := t.tabulate(p.bank, boostingEdges, 0.25)
+	table, err := t.tabulate(p.bank, boostingEdges, 0.2)
 	if err != nil {
+		return err
+	}
+	if err := t.refine(p, table, drawer); err != nil {
 		return err
 	}
 	split := folds.New(t.Examples, manyFolds, t.Seed)
@@ -57,8 +61,8 @@ func (t *training) fitMany(p *parts, drawer *probe.Drawer) error {
 		return err
 	}
 	var inputs []int
-	for rank, column := range found.ranked {
-		if (rank < ridgeProbes || column < plain) && len(inputs) < widestRidge {
+	for place, column := range found.ranked {
+		if (place < ridgeProbes || column < plain) && len(inputs) < widestRidge {
 			inputs = append(inputs, column)
 		}
 	}
@@ -76,6 +80,39 @@ func (t *training) fitMany(p *parts, drawer *probe.Drawer) error {
 	tree.Shorten(p.boosted.Leaves, boosted)
 	tree.Shorten(p.linear.weights, linear)
 	return nil
+}
+
+// refine adds to the bank and the table the neighbours of the probes that a short run of boosting finds most useful.
+func (t *training) refine(p *parts, table *tree.Table, drawer *probe.Drawer) error {
+	columns, setting := varying(table), pilotSetting
+	setting.Rounds, setting.TreesPerRound, setting.Rate, setting.Depth = 12, 2, 0.4, 3
+	setting.Columns, setting.Seed = columnsPerTree(columns, 0.25), t.rng.Uint64()
+	run, err := table.Pack(columns, t.rng).Boost(t.ctx, setting, p.bias, nil)
+	if err != nil {
+		return err
+	}
+	rank(columns, &run.Grown, table)
+	columns = slices.DeleteFunc(columns, func(column int) bool { return p.bank.Probes[column].Stat == probe.Point })
+	more := &probe.Bank{}
+	for _, column := range columns[:min(len(columns), refinedProbes)] {
+		parent := p.bank.Probes[column]
+		drawer.Around(more, p.bank.Views[parent.Source], parent)
+	}
+	added, err := t.tabulate(more, boostingEdges, 0.1)
+	if err != nil {
+		return err
+	}
+	for _, child := range more.Probes {
+		p.bank.Add(more.Views[child.Source], child)
+	}
+	table.Columns = append(table.Columns, added.Columns...)
+	return nil
+}
+
+// rank sorts columns by what they gained some trees, most first.
+func rank(columns []int, trees *tree.Grown, table *tree.Table) {
+	gain := gains(trees, len(table.Columns))
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(gain[b], gain[a]) })
 }
 
 // columnsPerTree is a share of the columns, or all of a few.
@@ -105,8 +142,7 @@ func (t *training) runPilots(table *tree.Table, bias []float32, split folds.Spli
 			simd.AddScaled(scores, -1, bias)
 		}
 	}
-	gain := gains(&all, len(table.Columns))
-	slices.SortStableFunc(found.ranked, func(a, b int) int { return cmp.Compare(gain[b], gain[a]) })
+	rank(found.ranked, &all, table)
 	return found, nil
 }
 

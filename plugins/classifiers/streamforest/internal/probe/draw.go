@@ -7,6 +7,9 @@ import (
 	"github.com/parley/parley/contracts"
 )
 
+// perView probes share the cost of computing a view.
+const perView = 6
+
 // profile is what a sample of the cases shows of a stream.
 type profile struct {
 	// scale brings the stream to unit variance. It is 0 for a constant.
@@ -110,22 +113,48 @@ func (d *Drawer) Windows(b *Bank, probes int) {
 	if len(d.useful) == 0 {
 		return
 	}
-	const perView = 6
 	for _, s := range d.useful {
 		d.fill(b, Raw(s), max(2, probes/2/len(d.useful)))
 	}
-	for range probes / 2 / perView {
-		s := pick(d.rng, d.useful...)
-		view := Raw(s)
-		if len(d.profiles[s].peers) > 1 && d.rng.IntN(2) == 0 {
-			view = d.mixed(s, 2)
-			view.Product = d.rng.IntN(2) == 0
-		} else if !d.profiles[s].flag {
-			view.Filter = pick(d.rng, Change, Change, Spectrum, Kernel, Kernel)
-			d.shapeKernel(&view)
-		}
-		d.fill(b, view, perView)
+	// Taking the streams in turn, and each one's filters in turn, leaves fewer untried than drawing them would.
+	order := d.rng.Perm(len(d.useful))
+	for i := range probes / 2 / perView {
+		d.fill(b, d.derived(d.useful[order[i%len(order)]], i/len(order)), perView)
 	}
+}
+
+// derived draws a view of a stream. Its kind goes round with turn.
+func (d *Drawer) derived(stream, turn int) View {
+	view, profile := Raw(stream), d.profiles[stream]
+	if !profile.flag {
+		view.Filter = [...]Filter{Spectrum, Plain, Change, Plain, Kernel, Plain}[turn%6]
+		d.shapeKernel(&view)
+	}
+	if view.Filter == Plain && len(profile.peers) > 1 {
+		view = d.mixed(stream, 2)
+		view.Product = d.rng.IntN(2) == 0
+	}
+	return view
+}
+
+// Around adds probes like a useful one: with its window's ends moved, of the same view, and of another view of its stream.
+// It adds none for a stream of two values, which has so few statistics that a closer search would only fit noise.
+func (d *Drawer) Around(b *Bank, view View, parent Probe) {
+	if d.profiles[view.Streams[0]].flag {
+		return
+	}
+	frames := d.frames(&view)
+	moved := func(e Edge) Edge {
+		e.Frames += int32(pick(d.rng, -1, 0, 1) * d.span(frames/6+1))
+		return e
+	}
+	for range perView {
+		p := parent
+		p.From, p.To = moved(p.From), moved(p.To)
+		b.Add(view, p)
+	}
+	d.fill(b, view, perView)
+	d.fill(b, d.derived(int(view.Streams[0]), d.rng.Int()), perView)
 }
 
 // mixed is a sum of up to so many of a stream's peers, each at unit variance and with a random sign.

@@ -113,15 +113,20 @@ type split struct {
 	gain    float64
 }
 
+// goesRight is 1 or 0.
+func goesRight(rank uint8, cut int, unknown Side) int {
+	// Subtracting 1 wraps the unknown rank round to the top.
+	shift := bit(unknown == Right)
+	return bit(int(rank-uint8(shift)) > cut-shift)
+}
+
 // part moves the rows that go left to the front, in order, and counts them. spare is as long as rows.
 func part(rows, spare []int32, ranks []uint8, cut int, unknown Side) int {
-	// Subtracting 1 wraps the unknown rank round to the top.
-	shift := uint8(bit(unknown == Right))
 	left, right := 0, 0
 	for _, row := range rows {
-		goesRight := bit(int(ranks[row]-shift) > cut-int(shift))
+		side := goesRight(ranks[row], cut, unknown)
 		rows[left], spare[right] = row, row
-		left, right = left+1-goesRight, right+goesRight
+		left, right = left+1-side, right+side
 	}
 	copy(rows[left:], spare[:right])
 	return left
