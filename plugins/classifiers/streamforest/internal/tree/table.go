@@ -63,21 +63,18 @@ func NewEvenColumn(values []float32, edges int) Column {
 
 // Set ranks the values of the rows from first on.
 func (c *Column) Set(first int, values []float32) {
-	ranks := c.Ranks[first:][:len(values)]
+	ranks, edges := c.Ranks[first:][:len(values)], c.Edges
+	clear(ranks)
+	// All the values take each step of the binary search together, so that none waits for another's loads.
+	for n := len(edges); n > 0; n /= 2 {
+		step := (n + 1) / 2
+		for i, v := range values {
+			ranks[i] += uint8(step & -bit(v > edges[int(ranks[i])+step-1]))
+		}
+	}
 	for i, v := range values {
-		ranks[i] = uint8(c.rank(v) * bit(v == v))
+		ranks[i] += uint8(bit(v == v))
 	}
-}
-
-func (c *Column) rank(v float32) int {
-	edges, below := c.Edges, 0
-	if len(edges) == 0 {
-		return 1
-	}
-	for n := len(edges); n > 1; n -= n / 2 {
-		below += n / 2 & -bit(v > edges[below+n/2-1])
-	}
-	return below + bit(v > edges[below]) + 1
 }
 
 // Varies is false where no split can part two rows.

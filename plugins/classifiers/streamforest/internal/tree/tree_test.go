@@ -37,6 +37,19 @@ func drawTable(t *rapid.T) (*Table, [][]float32) {
 	return table, rows
 }
 
+func TestRanksCountTheEdgesBelow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.Float32(), 1, 600).Draw(t, "values")
+		column := NewColumn(slices.Clone(values[:len(values)/2]), rapid.IntRange(2, 254).Draw(t, "edges"), len(values))
+		column.Set(0, values)
+		for row, v := range values {
+			if below, _ := slices.BinarySearch(column.Edges, v); int(column.Ranks[row]) != below+1 {
+				t.Fatalf("%g has rank %d among %v", v, column.Ranks[row], column.Edges)
+			}
+		}
+	})
+}
+
 func entropy(labels []int32) float64 {
 	shares := make([]float64, 3)
 	for _, label := range labels {
