@@ -12,7 +12,19 @@ from pathlib import Path
 
 import numpy as np
 import pyroomacoustics as pra  # type: ignore[import-untyped, unused-ignore]
-from rooms import ARRAYS, RATE, RT60, SNR_DB, Array, Samples, Take, apart, read_sentences, render, write
+from rooms import (
+    ARRAYS,
+    RATE,
+    RT60,
+    SNR_DB,
+    Array,
+    Samples,
+    Take,
+    apart,
+    read_sentences,
+    render,
+    write,
+)
 
 ROOT = Path(__file__).resolve().parents[3]
 FRAME, HOP, BAND = 512, 256, [250, 6000]
