@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -47,8 +48,8 @@ func play(config engine.Config, classify judge, observations []*contracts.Observ
 		},
 	})
 	for _, o := range observations {
-		if err := room.Feed(o); err != nil {
-			p.refusals = append(p.refusals, err.(*engine.Refusal).Cause)
+		if refusal, refused := errors.AsType[*engine.Refusal](room.Feed(o)); refused {
+			p.refusals = append(p.refusals, refusal.Cause)
 		}
 	}
 	p.scene = room.Scene()
