@@ -5,19 +5,21 @@ import "github.com/parley/parley/contracts"
 // brief is the length under which speech over an agent is most likely a backchannel, until its words say otherwise.
 const brief = 900 * contracts.Millisecond
 
+// groupInterrupts is how much a remark to the group counts as an interruption.
+const groupInterrupts = 0.7
+
 // bargeIn decides what a speaking agent does about speech over it, and lets it go on after a false alarm.
 func (f *Floor) bargeIn(s *seat) {
 	if t := s.yielded; t != nil && t.fresh && !t.active {
-		if interrupts, reason := f.interrupts(s, t); !interrupts && !t.reading.TextPending {
-			s.yielded, s.stopped = nil, false
-			f.tell(s, t, contracts.ActionResume, reason, nil)
+		if interrupts, reason := f.interrupts(s, t); !interrupts && (!t.reading.TextPending || reason == "noise") {
+			f.resume(s, reason)
 		}
 	}
 	if !f.speaking(s) {
 		return
 	}
 	for _, t := range f.talks {
-		if !t.fresh || !f.hears(s, t) || !t.active && t.end < s.Turn.Start || t.told[s.ID] == contracts.ActionResume && !t.active {
+		if !t.fresh || !f.hears(s, t) || !t.active && (t.end < s.Turn.Start || t.taker == s.ID || t.told[s.ID] == contracts.ActionResume && !t.reading.SaysStop) {
 			continue
 		}
 		interrupts, reason := f.interrupts(s, t)
@@ -27,23 +29,31 @@ func (f *Floor) bargeIn(s *seat) {
 			f.tell(s, t, contracts.ActionYield, reason, nil)
 			return
 		case interrupts:
+			if t.deferredBy = s.Turn; reason == "stop" {
+				t.deferredBy = nil
+			}
 			reason = "not_interruptible"
 		}
 		f.tell(s, t, contracts.ActionHold, reason, nil)
 	}
 }
 
+func (f *Floor) resume(s *seat, reason string) {
+	t := s.yielded
+	s.yielded, s.prepared, s.stopped = nil, nil, false
+	f.tell(s, t, contracts.ActionResume, reason, nil)
+}
+
 func (f *Floor) interrupts(s *seat, t *talk) (yes bool, reason string) {
 	r := t.reading
-	short := contracts.FromSeconds(r.End-r.Start) < brief && !r.Typed
 	switch {
-	case r.SaysStop && f.contends(s, t):
+	case r.SaysStop && f.contends(s, t) && (t.length() < 2*brief && r.noise() < 0.9 || t.toward(s.ID, 1) > 0.2):
 		return true, "stop"
-	case r.noise() > 0.5:
+	case r.noise() > 0.5, f.wordless(t):
 		return false, "noise"
-	case r.OnlyBackchannel, short && r.Text == "", r.backchannel() > 0.6:
+	case r.OnlyBackchannel, t.length() < brief && r.Text == "", r.backchannel() > 0.6:
 		return false, "backchannel"
-	case t.toward(s.ID, 0.7) < 0.4:
+	case t.toward(s.ID, groupInterrupts) < 0.5, f.background(t) && t.toward(s.ID, 0) < 0.7:
 		return false, "side_talk"
 	}
 	return true, "interrupted"

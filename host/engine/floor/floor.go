@@ -1,6 +1,7 @@
 package floor
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/parley/parley/contracts"
@@ -29,6 +30,10 @@ type Floor struct {
 	ties  map[string]tie
 	now   contracts.Time
 	due   contracts.Time
+	// wordLag is how long after their speech transcripts have lately been complete.
+	wordLag contracts.Time
+	// transcribed is true once any spoken words have come.
+	transcribed bool
 }
 
 // seat is one agent's state.
@@ -43,13 +48,15 @@ type seat struct {
 	yielded *talk
 	// stopped is true once it has been told to end its latest speech.
 	stopped bool
+	// settled is the end of the latest turn that it was given and let lapse. Nothing before that is offered again.
+	settled contracts.Time
 }
 
 // New makes a floor that hands its decisions, which have no id yet, to decide.
 func New(s *scene.Scene, settings Settings, onsets Onsets, decide func(*contracts.Decision)) *Floor {
 	return &Floor{
 		scene: s, costs: settings.costs(), onsets: onsets, waitForText: settings.WaitForText, decide: decide,
-		seats: map[string]*seat{}, ties: map[string]tie{}, due: contracts.Never,
+		seats: map[string]*seat{}, ties: map[string]tie{}, due: contracts.Never, wordLag: usualWordLag,
 	}
 }
 
@@ -72,7 +79,9 @@ func (f *Floor) Onset(id, speaker string, start contracts.Time) {
 		t = &talk{id: id, speaker: speaker, start: start, told: map[string]string{}}
 		f.talks = append(f.talks, t)
 	}
-	t.active, t.fresh = true, false
+	// Speech that goes on is to be decided anew, even if an agent has begun to answer it.
+	t.active, t.fresh, t.taker = true, false, ""
+	maps.DeleteFunc(t.told, func(_, action string) bool { return action == contracts.ActionTake || action == contracts.ActionResume })
 }
 
 // Offset notes that an utterance's speech has stopped.
@@ -85,6 +94,7 @@ func (f *Floor) Offset(id string, end contracts.Time) {
 // Judged takes a judgement.
 func (f *Floor) Judged(reading *Reading, now contracts.Time) {
 	if t := f.talk(reading.Id); t != nil {
+		f.timeWords(t, reading, now)
 		t.reading, t.fresh, t.speaker = reading, true, reading.Speaker
 		f.bind(t, now)
 	}
@@ -105,7 +115,7 @@ func (f *Floor) Review(now contracts.Time) {
 	seats := make([]*seat, len(f.scene.Agents))
 	for i, agent := range f.scene.Agents {
 		if f.seats[agent.ID] == nil || f.seats[agent.ID].Agent != agent {
-			f.seats[agent.ID] = &seat{Agent: agent}
+			f.seats[agent.ID] = &seat{Agent: agent, settled: -contracts.Never}
 		}
 		seats[i] = f.seats[agent.ID]
 	}

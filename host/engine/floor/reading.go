@@ -1,6 +1,9 @@
 package floor
 
-import "github.com/parley/parley/contracts"
+import (
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine/scene"
+)
 
 // Reading is what the floor is told of an utterance each time that it is judged.
 type Reading struct {
@@ -27,10 +30,14 @@ type talk struct {
 	// reading is nil until the first judgement, and fresh is false while speech has come since.
 	reading *Reading
 	fresh   bool
+	// awaited is true once a transcript has been expected for it.
+	awaited bool
 	// taker is the agent that has been given this turn.
 	taker string
 	// told is the latest action that each agent was given about it.
 	told map[string]string
+	// deferredBy is the agent's speech that it tried to interrupt, and that could not be.
+	deferredBy *scene.Turn
 }
 
 // slight is true of noise and backchannels, which take the floor from nobody.
@@ -42,4 +49,11 @@ func (t *talk) slight() bool {
 func (t *talk) toward(agent string, groupShare float64) float64 {
 	r := t.reading
 	return (1 - r.noise()) * (r.PAddressee[agent] + groupShare*r.group())
+}
+
+func (t *talk) length() contracts.Time { return contracts.FromSeconds(t.reading.End - t.reading.Start) }
+
+// maybeBy allows for a speaker who was only guessed.
+func (t *talk) maybeBy(speaker string) bool {
+	return t.speaker == speaker || t.reading != nil && t.reading.PSpeaker[speaker] >= 0.25
 }

@@ -13,7 +13,7 @@ import (
 type Settings struct {
 	Preset      string         `option:"preset" doc:"A starting point for the other keys." default:"companion" choices:"kiosk,companion,meeting,game"`
 	Eagerness   *float64       `option:"eagerness" doc:"0 speaks only when sure; 1 would rather butt in than miss a turn." min:"0" max:"1"`
-	OutputDelay *time.Duration `option:"output_delay" doc:"The time from a take to the agent's first sound."`
+	OutputDelay *time.Duration `option:"output_delay" doc:"The time from a take to the agent's first sound. Left out: 200ms." min:"0" max:"30s"`
 	WaitForText bool           `option:"wait_for_text" doc:"Hold each take until its transcript is in."`
 }
 
@@ -21,10 +21,8 @@ type Settings struct {
 type costs struct {
 	// missedGroup is the cost of leaving a remark to the group unanswered.
 	missedGroup float64
-	// delay is the cost of each second that an addressed agent waits.
-	delay float64
-	// intrusion is the cost of answering side-talk at once, and pause that of cutting into a hesitation.
-	intrusion, pause float64
+	// sideTalk is the cost of answering what was for someone else, and pause that of ending a turn for its speaker.
+	sideTalk, pause float64
 	// collision is the cost of starting together with a person.
 	collision   float64
 	outputDelay contracts.Time
@@ -36,9 +34,9 @@ type preset struct {
 
 var presets = map[string]preset{
 	"kiosk":     {eagerness: 0.6, missedGroup: 0.8},
-	"companion": {eagerness: 0.5, missedGroup: 0.4},
-	"meeting":   {eagerness: 0.35, missedGroup: 0},
-	"game":      {eagerness: 0.7, missedGroup: 1},
+	"companion": {eagerness: 0.5, missedGroup: 0.6},
+	"meeting":   {eagerness: 0.4, missedGroup: 0},
+	"game":      {eagerness: 0.65, missedGroup: 1},
 }
 
 func (s Settings) costs() costs {
@@ -48,7 +46,7 @@ func (s Settings) costs() costs {
 	}
 	caution := math.Pow(16, 0.5-chosen.eagerness)
 	c := costs{
-		missedGroup: chosen.missedGroup, delay: 0.6, intrusion: caution, pause: caution, collision: caution / 2,
+		missedGroup: chosen.missedGroup, sideTalk: 0.52 * caution, pause: 0.1 * caution, collision: 0.85 * caution,
 		outputDelay: 200 * contracts.Millisecond,
 	}
 	if s.OutputDelay != nil {

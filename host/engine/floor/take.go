@@ -5,11 +5,14 @@ import (
 	"strings"
 
 	"github.com/parley/parley/contracts"
-	"github.com/parley/parley/host/engine/scene"
 )
 
-// retracted is the probability of being addressed under which later evidence voids a take.
-const retracted = 0.15
+const (
+	// longestAside is the longest remark by someone else that leaves a turn to an agent still to be answered.
+	longestAside = 1500 * contracts.Millisecond
+	// wordSearch is how long someone whose sentence is plainly unfinished may look for a word, however short pauses usually are.
+	wordSearch = 1400 * contracts.Millisecond
+)
 
 // offerTurn prepares an agent for the speech that goes on, and decides on the latest that has ended.
 func (f *Floor) offerTurn(s *seat) {
@@ -17,27 +20,27 @@ func (f *Floor) offerTurn(s *seat) {
 		return
 	}
 	var latest *talk
-	busy := false
 	for _, t := range f.talks {
-		if !f.open(s, t) {
-			continue
-		}
-		if t.active || !t.fresh {
-			busy = busy || f.contends(s, t)
-			if t.fresh {
-				f.prepare(s, t)
-			}
-		} else if latest == nil || f.supersedes(s, t, latest) {
+		switch {
+		case !t.fresh || !f.open(s, t):
+		case t.active:
+			f.prepare(s, t)
+		case latest == nil || f.supersedes(s, t, latest):
 			latest = t
 		}
 	}
+	busy := latest == nil || slices.ContainsFunc(f.talks, func(t *talk) bool {
+		return (t.active || !t.fresh) && f.open(s, t) && f.rivals(s, t, latest)
+	})
 	for _, t := range f.talks {
-		if f.open(s, t) && t.fresh && t.reading.Final && (t != latest || busy) && t.told[s.ID] != contracts.ActionCancel {
+		if f.open(s, t) && t.fresh && t.reading.Final && t != latest && t.told[s.ID] != contracts.ActionCancel {
 			f.decline(s, t, "floor_taken", nil)
 		}
 	}
-	if latest != nil && !busy {
+	if !busy {
 		f.consider(s, latest)
+	} else if latest != nil && latest.reading.Final && latest.toward(s.ID, 0) < 0.5 {
+		f.decline(s, latest, "floor_taken", nil)
 	}
 }
 
@@ -49,14 +52,26 @@ func (f *Floor) open(s *seat, t *talk) bool {
 	if t.active {
 		return true
 	}
-	fades := validFor
-	if t.told[s.ID] == contracts.ActionCancel {
-		fades = 2 * validFor
+	if t.end < s.settled || t.taker == s.ID || t.told[s.ID] == contracts.ActionResume {
+		return false
 	}
-	// What was said over the agent's speech is open only if it stopped for it, or had as good as finished.
-	since := s.spoken == nil || t.told[s.ID] == contracts.ActionYield ||
-		t.end > s.spoken.Start && (t.end > s.spoken.End-contracts.Second || s.stopped)
-	return since && t.taker != s.ID && f.now-t.end < fades
+	since, fades := t.end, validFor
+	switch t.told[s.ID] {
+	case contracts.ActionCancel:
+		fades = 2 * validFor
+	case contracts.ActionWait:
+		// Late words may still change a wait, but mere silence must not bring the turn back.
+		fades = longestWait
+	}
+	switch {
+	case s.spoken == nil, t == s.yielded:
+	case t.deferredBy == s.spoken:
+		since = max(since, s.spoken.End)
+	case t.end <= s.spoken.Start, t.end <= s.spoken.End-contracts.Second && !s.stopped:
+		// What was said over the agent's speech is open only if it stopped, or had as good as finished.
+		return false
+	}
+	return f.now-since < fades
 }
 
 // supersedes reports that one ended utterance matters more to an agent than another.
@@ -64,11 +79,20 @@ func (f *Floor) supersedes(s *seat, t, other *talk) bool {
 	if counts, otherCounts := f.counts(s, t), f.counts(s, other); counts != otherCounts {
 		return counts
 	}
-	return t.end >= other.end
+	if t.end < other.end {
+		return f.isAside(s, other, t)
+	}
+	return !f.isAside(s, t, other)
+}
+
+// isAside reports a short remark by someone else, which does not undo a turn that was plainly for the agent.
+func (f *Floor) isAside(s *seat, t, turn *talk) bool {
+	return t.speaker != turn.speaker && t.length() <= longestAside && t.end-turn.end <= longestAside &&
+		t.toward(s.ID, 0) < 0.5 && f.prior(s, turn)[toAgent] > 0.7
 }
 
 func (f *Floor) counts(s *seat, t *talk) bool {
-	return f.contends(s, t) && (!t.slight() || f.answers(s, t))
+	return f.contends(s, t) && (!t.slight() || f.answers(s, t)) && (t.toward(s.ID, 0) > 0.5 || !f.background(t))
 }
 
 // answers is true of the first speech after an agent's question, where even a bare "yes" is a turn.
@@ -92,11 +116,15 @@ func (f *Floor) consider(s *seat, t *talk) {
 		f.decline(s, t, "other_agent", nil)
 		return
 	}
-	choice := f.weigh(f.prior(s, t), f.now-t.end)
+	choice := f.weigh(f.situation(s, t))
 	switch {
+	case choice.wait == contracts.Never && t == s.yielded && !t.reading.SaysStop:
+		if !t.reading.TextPending {
+			f.resume(s, "unsure")
+		}
 	case choice.wait == contracts.Never:
 		f.decline(s, t, "unsure", choice.explain())
-	case choice.wait > 0 || f.waitForText && t.reading.TextPending || f.spokenFor(s, t):
+	case choice.wait > 0 || f.holdsBack(s, t):
 		f.prepare(s, t)
 		f.wake(f.now + waitStep)
 	default:
@@ -110,6 +138,32 @@ func (f *Floor) consider(s *seat, t *talk) {
 	}
 }
 
+func (f *Floor) situation(s *seat, t *talk) situation {
+	now := situation{prior: f.prior(s, t), silence: f.now - t.end, wordsIn: contracts.Never, typed: t.reading.Typed}
+	if t.deferredBy != nil && t.deferredBy == s.spoken {
+		now.silence = min(now.silence, f.now-s.spoken.End)
+	}
+	if f.awaitsWords(t) {
+		now.wordsIn = f.wordLag
+	}
+	return now
+}
+
+// holdsBack gives the reasons to put a take off that lie outside its costs.
+func (f *Floor) holdsBack(s *seat, t *talk) bool {
+	r := t.reading
+	named := 0
+	for _, id := range r.HeardBy {
+		if other := f.seats[id]; other != nil && len(other.Names) > 0 {
+			named++
+		}
+	}
+	// Its first words may yet call another agent, or show that what stopped this one was a cough.
+	unheard := r.Text == "" && f.awaitsWords(t) && (named > 1 || t == s.yielded)
+	searching := r.Text != "" && r.PEnding["pause"] > 0.8 && f.now-t.end < wordSearch
+	return unheard || searching || f.waitForText && r.TextPending || f.spokenFor(s, t)
+}
+
 // prior is what an utterance may be to an agent. Noise and backchannels call for no answer, like side-talk.
 func (f *Floor) prior(s *seat, t *talk) (p [outcomes]float64) {
 	r := t.reading
@@ -118,7 +172,14 @@ func (f *Floor) prior(s *seat, t *talk) (p [outcomes]float64) {
 		finished += r.backchannel()
 	}
 	voice := 1 - r.noise()
-	p[toAgent], p[toGroup], p[paused] = voice*finished*r.PAddressee[s.ID], voice*finished*r.group(), voice*r.PEnding["pause"]
+	// No classifier tells a cough from a word on a headset.
+	if voice == 1 && !f.answers(s, t) && f.wordless(t) {
+		voice *= wordsLost
+	}
+	p[toAgent], p[paused] = voice*finished*r.PAddressee[s.ID], voice*r.PEnding["pause"]
+	if !f.background(t) {
+		p[toGroup] = voice * finished * r.group()
+	}
 	p[toOther] = max(0, 1-p[toAgent]-p[toGroup]-p[paused])
 	return p
 }
@@ -143,70 +204,3 @@ func (f *Floor) decline(s *seat, t *talk, reason string, costs map[string]float6
 	}
 	f.tell(s, t, contracts.ActionWait, reason, costs)
 }
-
-// checkClaim voids a prepare or a take that events have overtaken.
-func (f *Floor) checkClaim(s *seat) {
-	if t := s.prepared; t != nil && !t.active && f.interloper(s, t, s.preparedAt) != nil || t != nil && t.active && !t.fresh && !t.reading.Speaking {
-		s.prepared = nil
-		f.tell(s, t, contracts.ActionCancel, "went_on", nil)
-	}
-	t := s.claim
-	if t == nil {
-		return
-	}
-	lapses := s.claimedAt + validFor
-	if s.Thinking {
-		lapses = s.claimedAt + longestThought
-	}
-	reason := ""
-	switch {
-	case f.now >= lapses:
-		s.claim = nil
-		return
-	case t.active || f.interloper(s, t, s.claimedAt) != nil:
-		reason = "went_on"
-	case t.fresh && t.toward(s.ID, 1) < retracted:
-		reason = "not_addressed"
-	default:
-		f.wake(lapses)
-		return
-	}
-	s.claim, t.taker = nil, ""
-	f.tell(s, t, contracts.ActionCancel, reason, nil)
-}
-
-// interloper finds speech that has taken the floor since a time. An agent that is thinking keeps its claim until
-// another person's speech proves to be more than a backchannel.
-func (f *Floor) interloper(s *seat, claimed *talk, since contracts.Time) *talk {
-	for _, t := range f.talks {
-		if t == claimed || !t.active && t.end < since || !f.hears(s, t) || !f.contends(s, t) || t.slight() {
-			continue
-		}
-		if !s.Thinking || t.speaker == claimed.speaker || t.fresh && t.reading.backchannel()+t.reading.noise() < 0.5 {
-			return t
-		}
-	}
-	return nil
-}
-
-// saidSince joins what a turn's speaker has said to an agent since it last spoke.
-func (f *Floor) saidSince(s *seat, turn *talk) (text string, pending bool) {
-	var parts []string
-	runsOn := contracts.Never
-	for _, t := range slices.Backward(f.talks) {
-		if t.reading == nil || t.speaker != turn.speaker || t.start > turn.start {
-			continue
-		}
-		if t != turn && !after(t, s.spoken) {
-			break
-		}
-		unfinished := runsOn-t.end < 2*contracts.Second && t.reading.PEnding["pause"] > 0.3
-		if t == turn || !t.slight() && (unfinished || t.toward(s.ID, 1) > 0.5) {
-			parts, pending, runsOn = append(parts, t.reading.Text), pending || t.reading.TextPending, t.start
-		}
-	}
-	slices.Reverse(parts)
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " "), pending
-}
-
-func after(t *talk, spoken *scene.Turn) bool { return spoken == nil || t.end > spoken.Start }

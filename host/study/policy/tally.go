@@ -12,9 +12,9 @@ import (
 const (
 	// inTime is how soon an addressed turn must be answered, and an interruption yielded to.
 	inTime = 1500 * ms
-	// runOn is the silence without which a turn leaves no room for an answer.
-	runOn = 200 * ms
-	// openFloor is the silence that the shares of prompt takes are measured in.
+	// handOver is how soon after a turn the agent must have stopped its own speech, for an answer to be due.
+	handOver = 200 * ms
+	// openFloor is the silence that closes an utterance. A turn that someone follows sooner leaves no room for an answer.
 	openFloor = 500 * ms
 	// owedFor is how long an unanswered turn makes a take right, whatever was said since.
 	owedFor = 3 * contracts.Second
@@ -97,7 +97,7 @@ func (t *tally) add(h *history, truth []stretch, until contracts.Time) {
 }
 
 func (t *tally) addResponse(h *history, said speech, s stretch) {
-	if !h.isAgent(s.Addressee) || s.Unfinished || len(said.turnsDuring(s.End, s.End+runOn)) > 0 || h.speaks(s.Addressee, s.End+runOn-1, s.End+runOn) {
+	if !h.isAgent(s.Addressee) || s.Unfinished || len(said.turnsDuring(s.End, s.End+openFloor)) > 0 || h.speaks(s.Addressee, s.End+handOver-1, s.End+handOver) {
 		return
 	}
 	taken := first(h.takes, s.Addressee, s.End, s.End+inTime)

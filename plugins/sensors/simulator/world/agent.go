@@ -142,6 +142,9 @@ func (m *mind) overhear(t *turn) {
 
 // report is what an agent says of itself as it starts or stops speaking.
 func (w *World) report(t *turn, speaking bool) {
+	if w.sensing.muteAgent {
+		return
+	}
 	state := &contracts.AgentState{Id: t.by.id, Speaking: &speaking}
 	if !w.sensing.terseAgent && speaking != w.sensing.agentTellsLast {
 		state.Text, state.Prompt = t.text, new(t.asks)

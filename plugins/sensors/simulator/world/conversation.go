@@ -48,7 +48,9 @@ func (c *conversation) open() {
 			c.glance(person)
 		}
 	})
-	w.after(500*ms, c.partner.mind.speak)
+	if w.scenario.hosted {
+		w.after(500*ms, c.partner.mind.speak)
+	}
 	w.every(second, c.endLull)
 }
 
@@ -64,7 +66,7 @@ func (c *conversation) endLull() {
 	if !c.quiet() || w.now < max(c.quietSince+3*second, c.planned+second) {
 		return
 	}
-	if next, _ := c.nextTurn(w.scenario.moves, &turn{by: c.last.by}, nil); next != nil {
+	if next, _ := c.nextTurn(w.scenario.moves, &turn{by: c.partner}, nil); next != nil {
 		c.lead(next)
 	} else {
 		c.partner.mind.speak()

@@ -9,6 +9,8 @@ type scenario struct {
 	children bool
 	// peers lets the agents join in as people do.
 	peers bool
+	// hosted conversations are opened by the agent, and others by a person.
+	hosted bool
 	// secondCircle is the chance of another conversation across the room.
 	secondCircle float64
 	layout       layout
@@ -67,7 +69,7 @@ var scenarios = map[string]*scenario{
 
 // quiz follows Vinyals, Bohus and Caruana (2012): an agent puts questions to two or three adults.
 var quiz = scenario{
-	people: []int{2, 2, 3, 3, 2, 3, 2}, agents: []int{1}, layout: layout{45, 1.1, 1.7}, things: []string{"door"},
+	people: []int{2, 2, 3, 3, 2, 3, 2}, agents: []int{1}, hosted: true, layout: layout{45, 1.1, 1.7}, things: []string{"door"},
 	adult:  habits{atAgent: 0.85, atPerson: 0.45, atSpeaker: 0.4, drawn: 0.75},
 	chorus: 0.25,
 	moves: map[string][]move{
@@ -98,7 +100,7 @@ var quiz = scenario{
 
 // childrensGame follows Hajishirzi et al. (2012): children and an adult play with a character on a screen.
 var childrensGame = scenario{
-	people: []int{2, 3, 3, 4}, agents: []int{1}, children: true, layout: layout{32, 1.6, 2}, things: []string{"door"},
+	people: []int{2, 3, 3, 4}, agents: []int{1}, children: true, hosted: true, layout: layout{32, 1.6, 2}, things: []string{"door"},
 	adult:  habits{atAgent: 0.85, atPerson: 0.24, atSpeaker: 0.25, drawn: 0.92},
 	child:  habits{atAgent: 0.92, atPerson: 0.12, atSpeaker: 0.12, drawn: 0.95},
 	chorus: 0.2,

@@ -51,6 +51,10 @@ type sensing struct {
 	echo bool
 	// A terseAgent reports only when it speaks. The others add text, addressees and prompt, first or last.
 	terseAgent, agentTellsLast bool
+	// A muteAgent reports nothing at all.
+	muteAgent bool
+	// unplaced leaves the seating plan out, where no sensor needs one.
+	unplaced bool
 }
 
 // standard is the standard difficulty. Results are comparable only as long as it stays as it is.
@@ -104,15 +108,17 @@ func (s *sensing) vary(luck chance) {
 	}
 	s.punctuated, s.unscored = !s.wordByWord && luck.happens(0.5), luck.happens(0.5)
 	s.terseAgent, s.agentTellsLast = luck.happens(0.15), luck.happens(0.35)
+	s.muteAgent = luck.happens(0.1)
 	if luck.happens(0.2) {
 		s.outages = 0.15
 	}
 	s.words = s.typed || luck.happens(0.85)
 	if !s.attributed {
 		s.direction, s.faces, s.prosody = luck.happens(0.75), luck.happens(0.75), luck.happens(0.9)
-		s.television, s.echo = luck.happens(0.12), luck.happens(0.1)
+		s.television, s.echo = luck.happens(0.12), !s.muteAgent && luck.happens(0.1)
 		return
 	}
 	s.gaze, s.gestures, s.prosody = luck.happens(0.75), s.gestures && luck.happens(0.5), s.prosody && luck.happens(0.5)
 	s.faces = !s.gaze && !s.typed && luck.happens(0.4)
+	s.unplaced = !s.faces && luck.happens(0.5)
 }

@@ -132,6 +132,12 @@ func (w *World) placeThing(name string, centre spot) spot {
 // announce gives the seating plan, which is only roughly right, so that labels can name people.
 func (w *World) announce() {
 	luck := newChance(w.options.Seed, "seating plan")
+	place := func(s spot, yaw *float64) {
+		if !w.sensing.unplaced || len(w.conversations) > 1 {
+			pose := &contracts.Pose{Of: s.id, X: rounded(s.x, 100), Y: rounded(s.y, 100), Z: rounded(s.z, 100), Yaw: yaw}
+			w.emit(&contracts.Observation{Pose: pose})
+		}
+	}
 	for _, agent := range w.agents {
 		if agent.name != "" {
 			name := strings.ToUpper(agent.name[:1]) + agent.name[1:]
@@ -140,7 +146,7 @@ func (w *World) announce() {
 		if len(w.conversations) > 1 {
 			w.emit(&contracts.Observation{Agent: &contracts.AgentState{Id: agent.id, Range: new(5.0)}})
 		}
-		w.emit(&contracts.Observation{Pose: poseOf(agent.spot, new(0.0))})
+		place(agent.spot, new(0.0))
 	}
 	for _, person := range w.people {
 		presence := &contracts.Presence{Person: person.id, Present: new(true)}
@@ -148,10 +154,6 @@ func (w *World) announce() {
 			presence.Leader = new(true)
 		}
 		w.emit(&contracts.Observation{Presence: presence})
-		w.emit(&contracts.Observation{Pose: poseOf(person.toward(person.id, luck.between(0, 360), luck.between(0.1, 0.2), person.z), nil)})
+		place(person.toward(person.id, luck.between(0, 360), luck.between(0.1, 0.2), person.z), nil)
 	}
-}
-
-func poseOf(s spot, yaw *float64) *contracts.Pose {
-	return &contracts.Pose{Of: s.id, X: rounded(s.x, 100), Y: rounded(s.y, 100), Z: rounded(s.z, 100), Yaw: yaw}
 }

@@ -1,0 +1,155 @@
+package simulation_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/host/corpus"
+	"github.com/parley/parley/host/study/policy"
+)
+
+func run(t *testing.T, args ...string) (stdout []byte, stderr string, err error) {
+	var complaints strings.Builder
+	command := exec.CommandContext(t.Context(), testenv.Parley(t), args...)
+	command.Stderr = &complaints
+	stdout, err = command.Output()
+	return stdout, complaints.String(), err
+}
+
+// simulate gives the first recording that the flags make.
+func simulate(t *testing.T, flags ...string) (*corpus.Recording, []*contracts.Observation) {
+	t.Helper()
+	dir := t.TempDir()
+	if _, stderr, err := run(t, append([]string{"simulate", "--out", dir}, flags...)...); err != nil {
+		t.Fatal(stderr)
+	}
+	made, err := corpus.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, err := jsonl.Open(made.Recordings[0].Path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	var observations []*contracts.Observation
+	for {
+		o, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return made.Recordings[0], observations
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		observations = append(observations, o)
+	}
+}
+
+var short = []string{"--sessions=1", "--length=30s"}
+
+func TestMountsUndoATurnedMirroredOrMovedSensor(t *testing.T) {
+	plain, want := simulate(t, short...)
+	mounted, got := simulate(t, append(short, "--array=yaw=90,mirror", "--camera=x=0.3,y=-0.2,yaw=-25,mirror")...)
+	if len(got) != len(want) || !slices.Equal(plain.Labels, mounted.Labels) {
+		t.Fatal("the mounts changed the conversation")
+	}
+	for i, o := range got {
+		angle, place := 0.0, 0.0
+		if face := want[i].Face; face != nil {
+			angle, place = o.Face.GetYaw()-face.GetYaw(), math.Hypot(o.Face.GetX()-face.GetX(), o.Face.GetY()-face.GetY())
+		} else if sound := want[i].Sound; sound != nil {
+			angle = o.Sound.GetAzimuth() - sound.GetAzimuth()
+		}
+		if math.Abs(math.Remainder(angle, 360)) > 0.2 || place > 0.02 {
+			t.Fatalf("got %v, want %v", o, want[i])
+		}
+	}
+}
+
+func TestAScriptKeepsItsLabelsAndLosesItsAttribution(t *testing.T) {
+	script, _ := simulate(t, append(short, "--sensing=headsets")...)
+	far, observations := simulate(t, "--script", script.Path)
+	if !slices.Equal(far.Labels, script.Labels) {
+		t.Errorf("got labels %v, want %v", far.Labels, script.Labels)
+	}
+	if slices.ContainsFunc(observations, func(o *contracts.Observation) bool { return o.Speech.GetPerson() != "" || o.Gaze != nil }) ||
+		!slices.ContainsFunc(observations, func(o *contracts.Observation) bool { return o.Words != nil && o.At != nil }) {
+		t.Error("the sensors are not far-field ones with late words")
+	}
+}
+
+func TestMistakesAreRefusedAndNothingIsOverwritten(t *testing.T) {
+	existing, _ := simulate(t, short...)
+	dir := filepath.Dir(filepath.Dir(existing.Path))
+	before, _ := os.ReadFile(existing.Path)
+	for flag, want := range map[string]string{
+		"--scenario=quiz,quizz":     "choose from adventure",
+		"--sensing=radar":           "choose from far-field",
+		"--people=7":                "1 to 6 people",
+		"--sessions=0":              "1 to 10000 sessions",
+		"--length=100h":             "4h0m0s",
+		"--array=yaw=north":         "yaw=DEGREES",
+		"--script=" + existing.Path: "name their person",
+		"--length=10s":              "is there already",
+	} {
+		if _, stderr, err := run(t, "simulate", "--out", dir, flag); err == nil || !strings.Contains(stderr, want) {
+			t.Errorf("%s gave %v and %q, want %q", flag, err, stderr, want)
+		}
+	}
+	if after, _ := os.ReadFile(existing.Path); !bytes.Equal(before, after) {
+		t.Error("the recording changed")
+	}
+}
+
+func policyRows(t *testing.T, args ...string) (rows []policy.Row) {
+	t.Helper()
+	stdout, stderr, err := run(t, append(args, "--json")...)
+	if err != nil {
+		t.Fatal(stderr)
+	}
+	for _, line := range jsonl.Lines(stdout) {
+		var row policy.Row
+		if json.Unmarshal(line, &row) == nil && row.Task == "policy" {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) < 4 {
+		t.Fatalf("no scores for Parley and three baselines in %s", stdout)
+	}
+	return rows
+}
+
+func TestInClosedLoopParleyIsSoonerAndWrongLessOftenThanTimeOuts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays 16 minutes of conversation for each policy")
+	}
+	rows := policyRows(t, "eval", "closed-loop", "--sessions=4", "--length=4m")
+	ours, timeout, gated := rows[0], rows[1], rows[3]
+	if *ours.MedianDelay >= *timeout.MedianDelay && *ours.MeanDelay >= *rows[2].MeanDelay || *ours.Answered < 0.85 ||
+		2*ours.WrongTakes > timeout.WrongTakes || ours.WrongTakes >= gated.WrongTakes {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+func TestRecordingsAreScoredInOpenLoopWithAPlot(t *testing.T) {
+	recording, _ := simulate(t, "--sessions=1", "--length=2m", "--sensing=headsets")
+	page := filepath.Join(t.TempDir(), "report.html")
+	rows := policyRows(t, "eval", recording.Path, "--models=builtin", "--policy", "--report", page)
+	if ours, timeout := rows[0], rows[1]; ours.Prompt["agent"].Of == 0 || ours.Prompt["other"].Share >= timeout.Prompt["other"].Share {
+		t.Errorf("got %+v", rows)
+	}
+	if html, _ := os.ReadFile(page); !bytes.Contains(html, []byte("False takes against delay")) {
+		t.Error("the report has no plot")
+	}
+}
