@@ -3,8 +3,12 @@
 set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go build -o "$work/parley" ../cmd/parley
+parley="$work/parley"
 corpus="$work/simulated conversations"
-"$work/parley" simulate --out "$corpus" --seed 1 --sessions 120 --length 3m --sensing varied \
+go build -o "$parley" ../cmd/parley
+# Every scenario with every kind of sensing, sensors absent or failing; then the standard far-field set-up.
+"$parley" simulate --out "$corpus" --seed 1 --sessions 240 --length 3m --sensing varied \
 	--scenario quiz,children,discussion,reception,adventure,discussion
-"$work/parley" train "$corpus" --out builtin --seed 1 --classifier maxent
+"$parley" simulate --out "$corpus" --seed 2 --sessions 120 --length 3m --sensing far-field --scenario quiz,children
+echo 'classifiers: [{plugin: streamforest, options: {recipe: all}}]' >"$work/train.yaml"
+"$parley" train "$corpus" -c "$work/train.yaml" --out builtin --seed 1 --examples 40000
