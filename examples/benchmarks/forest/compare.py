@@ -37,6 +37,14 @@ def ours(parley: Path, classifier: str, train: Path, test: Path) -> Result:
     return Result(1 - line["error"], line["fit_seconds"], line["predict_seconds"], kilobytes / 1024)
 
 
+def in_process() -> str:
+    """Time one case with no plugin process between, as the peers are timed, on other data of the same shape."""
+    bench = ["go", "test", "-run", "^$", "-bench", "Recipes/^default-2101$", "./plugins/classifiers/streamforest"]
+    lines = subprocess.run(bench, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
+    nanoseconds = next(float(line.split()[2]) for line in lines if "/classify" in line and "ns/op" in line)
+    return f"| same shape | streamforest, in process | | | {nanoseconds / 1e6:.3f} | |"
+
+
 def synthesise(path: Path, cases: int, seed: int) -> Path:
     """Write 25 noisy random walks of 60 frames. Each of three classes has a bump and a ripple in streams of its own."""
     rng = np.random.default_rng(seed)
@@ -105,6 +113,8 @@ def main() -> None:
             subprocess.run(["go", "build", "-o", args.parley, "./host/cmd/parley"], cwd=ROOT, check=True)
         for part in args.only or PARTS:
             report(part, run(part, args, Path(folder)))
+            if part == "scale" and args.side != "peers":
+                print(in_process())
 
 
 if __name__ == "__main__":

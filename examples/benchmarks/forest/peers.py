@@ -23,7 +23,7 @@ class Result:
 
 
 def read(path: Path) -> tuple[Any, NDArray[Any]]:
-    from aeon.datasets import load_from_tsfile  # type: ignore[import-not-found,unused-ignore]
+    from aeon.datasets import load_from_tsfile
 
     series, labels = load_from_tsfile(str(path))
     return series, labels
@@ -31,7 +31,7 @@ def read(path: Path) -> tuple[Any, NDArray[Any]]:
 
 def make(name: str) -> Any:
     # Imported late: aeon compiles for a long time, and not every part needs it.
-    from aeon.classification import convolution_based, interval_based  # type: ignore[import-not-found,unused-ignore]
+    from aeon.classification import convolution_based, interval_based
 
     if name == "QUANT":
         return interval_based.QUANTClassifier(random_state=0)
@@ -70,7 +70,7 @@ def expand(series: NDArray[np.float64]) -> NDArray[np.float32]:
 
 def expanded_forest(train: Path, test: Path, trees: int) -> Result:
     """Try 3% of the columns at a node: 10% of the pairs of 30% of the streams. Making the table is not timed."""
-    from sklearn.ensemble import RandomForestClassifier  # type: ignore[import-untyped,unused-ignore]
+    from sklearn.ensemble import RandomForestClassifier
 
     (series, labels), (unseen, truth) = read(train), read(test)
     table = np.asfortranarray(expand(series))

@@ -86,7 +86,7 @@ func (t *training) fitMany(p *parts, drawer *probe.Drawer) error {
 func (t *training) refine(p *parts, table *tree.Table, drawer *probe.Drawer) error {
 	columns, setting := varying(table), pilotSetting
 	setting.Rounds, setting.TreesPerRound, setting.Rate, setting.Depth = 12, 2, 0.4, 3
-	setting.Columns, setting.Seed = columnsPerTree(columns, 0.25), t.rng.Uint64()
+	setting.Tried, setting.Seed = columnsPerTree(columns, 0.25), t.rng.Uint64()
 	run, err := table.Pack(columns, t.rng).Boost(t.ctx, setting, p.bias, nil)
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (t *training) runPilots(table *tree.Table, bias []float32, split folds.Spli
 	runs := make([]*tree.Boosted, split.Count)
 	err := folds.Each(split.Count, func(fold int) (err error) {
 		setting := pilotSetting
-		setting.Columns, setting.Seed = columnsPerTree(found.ranked, 0.125), seed+uint64(fold)
+		setting.Tried, setting.Seed = columnsPerTree(found.ranked, 0.125), seed+uint64(fold)
 		setting.OnRound = t.steps(0.25, split.Count*setting.Rounds)
 		runs[fold], err = packed.Boost(t.ctx, setting, bias, split.Held(fold))
 		return err
@@ -155,7 +155,7 @@ func (t *training) boost(table *tree.Table, bias []float32, found *pilots) (tree
 	setting.TreesPerRound = min(max(trees/fewestRounds, 1), treesPerRound)
 	setting.Rounds = trees / setting.TreesPerRound
 	setting.Rate = min(steepestRate, beyondPilots*found.distance/float64(setting.Rounds))
-	setting.Columns, setting.Seed, setting.OnRound = columnsPerTree(columns, 0.2), t.rng.Uint64(), t.steps(0.35, setting.Rounds)
+	setting.Tried, setting.Seed, setting.OnRound = columnsPerTree(columns, 0.2), t.rng.Uint64(), t.steps(0.35, setting.Rounds)
 	run, err := table.Pack(columns, t.rng).Boost(t.ctx, setting, bias, nil)
 	if err != nil {
 		return tree.Grown{}, err

@@ -112,11 +112,14 @@ func firstColumns(n int) []int {
 // randomForest tabulates the bank and grows a forest on it. adopt may change each tree before it joins, and may be nil.
 func (t *training) randomForest(bank *probe.Bank, source func(int, *rand.Rand) tree.Source, adopt func(int, *tree.Grown)) (*parts, error) {
 	const tableShare = 0.1
+	count := cmp.Or(t.Trees, publishedTrees)
+	if err := t.fits(len(t.cases), 4*count*t.blank.Classes); err != nil {
+		return nil, err
+	}
 	table, err := t.tabulate(bank, finestEdges, tableShare)
 	if err != nil {
 		return nil, err
 	}
-	count := cmp.Or(t.Trees, publishedTrees)
 	trees, err := table.Grow(t.ctx, tree.Forest{Trees: count, NewSource: source, Seed: t.rng.Uint64(), OnTree: t.steps(1-tableShare, count)})
 	if err != nil {
 		return nil, err

@@ -17,95 +17,6 @@ import (
 	"github.com/parley/parley/plugins/sdk"
 )
 
-const (
-	frames = 30
-	few    = 200
-	many   = fewCases + 100
-)
-
-// variants covers every recipe, and ours at both its sizes.
-var variants = []struct {
-	recipe string
-	cases  int
-}{{"default", few}, {"default", many}, {"all", few}, {"basis", few}, {"pivot", few}, {"basic", few}, {"expert", few}}
-
-func eachVariant(t *testing.T, test func(t *testing.T, recipe string, cases int)) {
-	for _, v := range variants {
-		t.Run(fmt.Sprint(v.recipe, v.cases), func(t *testing.T) { test(t, v.recipe, v.cases) })
-	}
-}
-
-func bothSizes(t *testing.T, test func(t *testing.T, cases int)) {
-	for _, cases := range []int{few, many} {
-		t.Run(fmt.Sprint(cases), func(t *testing.T) { test(t, cases) })
-	}
-}
-
-func build(t testing.TB, recipe string, trees int) sdk.Classifier {
-	c, err := New(Options{Recipe: recipe, Trees: trees, PivotSample: 100})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
-}
-
-// plant writes a label into a case of noise.
-type plant func(c *contracts.Case, label int, rng *rand.Rand)
-
-// draw makes cases of two classes, with a basic and an expert point, and streams of normal noise.
-func draw(seed uint64, cases, streams, frames int, plant plant) *sdk.Dataset {
-	data := &sdk.Dataset{Seed: seed, Schema: &contracts.Schema{
-		Classes: []string{"no", "yes"}, Points: []*contracts.Point{{Name: "basic"}, {Name: "expert", Expert: true}},
-	}}
-	for s := range streams {
-		data.Schema.Streams = append(data.Schema.Streams, &contracts.Stream{Name: fmt.Sprint("s", s), Frames: uint32(frames), Rate: 10})
-	}
-	rng := rand.New(rand.NewPCG(seed, 7))
-	for range cases {
-		values := make([]float32, 2+streams*frames)
-		for i := range values {
-			values[i] = float32(rng.NormFloat64())
-		}
-		c, label := &contracts.Case{Points: values[:2:2], Streams: values[2:]}, rng.IntN(2)
-		plant(c, label, rng)
-		data.Examples = append(data.Examples, &contracts.Example{Case: c, Label: uint32(label)})
-	}
-	return data
-}
-
-func raise(values []float32, by float32) {
-	for i := range values {
-		values[i] += by
-	}
-}
-
-// bump raises frames 18 to 23 of the second stream.
-func bump(c *contracts.Case, label int, _ *rand.Rand) {
-	raise(c.Streams[frames+18:frames+24], 3*float32(label))
-}
-
-func fit(t testing.TB, c sdk.Classifier, data *sdk.Dataset) (*sdk.Trained, sdk.Model) {
-	t.Helper()
-	trained, err := c.Train(t.Context(), data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	model, err := c.Load(data.Schema, trained.Model)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return trained, model
-}
-
-// expect checks whether a recipe finds what was planted, on cases that it has not seen.
-func expect(t *testing.T, finds bool, recipe string, cases int, plant plant) {
-	t.Helper()
-	_, model := fit(t, build(t, recipe, 40), draw(1, cases, 3, frames, plant))
-	if got := learnertest.Accuracy(model, draw(2, 400, 3, frames, plant)); finds && got < 0.9 || !finds && got > 0.62 {
-		t.Errorf("accuracy %.2f, where finding it is %v", got, finds)
-	}
-}
-
 func TestEachRecipeReadsOnlyItsOwnInputs(t *testing.T) {
 	eachVariant(t, func(t *testing.T, recipe string, cases int) {
 		readsStreams := recipe != "basic" && recipe != "expert"
@@ -175,6 +86,7 @@ func TestWeightsCount(t *testing.T) {
 
 // Copies of a case share its group. Folds that parted them would reward learning the noise by heart.
 func TestGroupsKeepNoiseFromLookingUseful(t *testing.T) {
+	slow(t)
 	bothSizes(t, func(t *testing.T, cases int) {
 		noise := func(*contracts.Case, int, *rand.Rand) {}
 		confidence := func(group func(i int) string) (mean float32) {
@@ -200,6 +112,7 @@ func TestGroupsKeepNoiseFromLookingUseful(t *testing.T) {
 }
 
 func TestStreamsThatNeverArriveLeaveTheModelUnsure(t *testing.T) {
+	slow(t)
 	eachVariant(t, func(t *testing.T, recipe string, cases int) {
 		_, model := fit(t, build(t, recipe, 40), draw(1, cases, 3, frames, bump))
 		if p := model.Classify(&contracts.Case{}); math.Abs(float64(p[0])-0.5) > 0.15 {
@@ -259,6 +172,10 @@ func TestRefusals(t *testing.T) {
 	if _, err := build(t, "default", 1).Train(t.Context(), data); err == nil || !strings.Contains(err.Error(), "case 2 has 0 stream values") {
 		t.Errorf("a case with no streams gave %v", err)
 	}
+	data = learnertest.Draw(1, 3000, 1, 300, func(_ []float32, rng *rand.Rand) int { return rng.IntN(300) })
+	if _, err := build(t, "default", 1).Train(t.Context(), data); err == nil || !strings.Contains(err.Error(), "300 classes") {
+		t.Errorf("300 classes gave %v", err)
+	}
 	data = draw(1, 8, 100, frames, bump)
 	data.Examples = slices.Repeat(data.Examples, 2000)
 	if _, err := build(t, "basis", 1).Train(t.Context(), data); err == nil || !strings.Contains(err.Error(), "the limit is 2 GB") {
@@ -285,6 +202,7 @@ func TestProgressRisesAndTrainingCanBeStopped(t *testing.T) {
 }
 
 func TestUsagePointsAtWhatMattered(t *testing.T) {
+	slow(t)
 	for _, v := range variants[:5] {
 		trained, _ := fit(t, build(t, v.recipe, 40), draw(1, v.cases, 3, frames, bump))
 		var total, onBump float64

@@ -15,8 +15,12 @@ import (
 	"github.com/parley/parley/plugins/sdk"
 )
 
-// maxTableBytes bounds a table of every probe's value for every case.
-const maxTableBytes int64 = 2 << 30
+const (
+	// maxTableBytes bounds a table of every probe's value for every case, and a forest's leaves.
+	maxTableBytes int64 = 2 << 30
+	// maxClasses bounds the size of a leaf.
+	maxClasses = 256
+)
 
 // training is one fit: its data, checked, and its source of randomness.
 type training struct {
@@ -41,6 +45,9 @@ func newTraining(ctx context.Context, c *classifier, data *sdk.Dataset) (*traini
 	labels, err := points.ReadLabels(&contracts.Schema{Classes: schema.Classes, Points: schema.Points}, data.Examples)
 	if err != nil {
 		return nil, err
+	}
+	if len(labels.Seen) > maxClasses {
+		return nil, fmt.Errorf("the cases have %d classes, and the limit is %d", len(labels.Seen), maxClasses)
 	}
 	t := &training{classifier: c, Dataset: data, ctx: ctx, labels: labels, rng: rand.New(rand.NewPCG(data.Seed, 0))}
 	t.blank.Classes = len(labels.Seen)
@@ -89,17 +96,18 @@ func (t *training) scan(bank *probe.Bank, cases []*contracts.Case, share float64
 	})
 }
 
-func (t *training) fits(probes, cases, bytesEach int) error {
-	if size := int64(probes) * int64(cases) * int64(bytesEach); size > maxTableBytes {
-		return fmt.Errorf("recipe %s would need %.1f GB for %d statistics of %d cases, and the limit is %d GB: use fewer cases or streams",
-			t.Recipe, float64(size)/(1<<30), probes, cases, maxTableBytes>>30)
+// fits refuses to hold so many bytes for each of so many cases.
+func (t *training) fits(cases, bytesEach int) error {
+	if size := int64(cases) * int64(bytesEach); size > maxTableBytes {
+		return fmt.Errorf("recipe %s would need %.1f GB for %d cases, and the limit is %d GB: use fewer cases, streams or trees",
+			t.Recipe, float64(size)/(1<<30), cases, maxTableBytes>>30)
 	}
 	return nil
 }
 
 // measure returns each probe's values over some cases.
 func (t *training) measure(bank *probe.Bank, cases []*contracts.Case, share float64) ([][]float32, error) {
-	if err := t.fits(len(bank.Probes), len(cases), 4); err != nil {
+	if err := t.fits(len(cases), 4*len(bank.Probes)); err != nil {
 		return nil, err
 	}
 	values := slices.Collect(slices.Chunk(make([]float32, len(bank.Probes)*len(cases)), len(cases)))
@@ -108,7 +116,7 @@ func (t *training) measure(bank *probe.Bank, cases []*contracts.Case, share floa
 
 // tabulate ranks every probe's values, between edges that a sample of the cases sets.
 func (t *training) tabulate(bank *probe.Bank, edges int, share float64) (*tree.Table, error) {
-	if err := t.fits(len(bank.Probes), len(t.cases), 1); err != nil {
+	if err := t.fits(len(t.cases), len(bank.Probes)); err != nil {
 		return nil, err
 	}
 	const sampled = 256

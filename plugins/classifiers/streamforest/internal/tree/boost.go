@@ -15,9 +15,9 @@ type Boosting struct {
 	// Rate is the share of the residual that a round takes.
 	Rate  float64
 	Depth int
-	// A tree chooses its splits from this share of the rows, and from this many columns.
+	// A tree chooses its splits from this share of the rows, and from so many tried columns.
 	RowShare float64
-	Columns  int
+	Tried    int
 	// Damping is the curvature added to each leaf, which pulls small leaves toward 0.
 	Damping float64
 	// Patience is how many rounds may pass with no gain on the held-out rows.

@@ -32,7 +32,7 @@ func newGrower(b *booster, rng *rand.Rand) *grower {
 		tallies: make([]tally, n), spare: make([]int32, n+1), leafOf: make([]int32, n),
 		residuals: make([]float64, b.Classes), curvatures: make([]float64, b.Classes),
 	}
-	width := min(len(b.blocks), (b.Boosting.Columns+blockWidth-1)/blockWidth)
+	width := min(len(b.blocks), (b.Tried+blockWidth-1)/blockWidth)
 	for depth := range g.histograms {
 		g.histograms[depth] = make([]histogram, width)
 	}
@@ -128,7 +128,7 @@ func (g *grower) choose(histograms []histogram, total tally) (best split, found 
 		}
 	}
 	if found {
-		column, lastCode := &g.Table.Columns[best.column], (best.cut+1)*bins-1-g.phase
+		column, lastCode := &g.Columns[best.column], (best.cut+1)*bins-1-g.phase
 		for best.cut = 0; best.cut <= len(column.Edges) && column.code(best.cut+1) <= lastCode; {
 			best.cut++
 		}
@@ -144,7 +144,7 @@ func (g *grower) node(depth int, histograms []histogram, total tally, sample, ro
 		g.leaf(rows, held)
 		return
 	}
-	column := &g.Table.Columns[best.column]
+	column := &g.Columns[best.column]
 	divide := func(rows []int32) [2][]int32 {
 		left := part(rows, g.spare, column.Ranks, best.cut, best.unknown)
 		return [2][]int32{rows[:left], rows[left:]}

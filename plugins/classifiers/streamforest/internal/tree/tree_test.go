@@ -98,7 +98,7 @@ func TestBoostedTreesGiveTheScoresOfTraining(t *testing.T) {
 		for row := range n {
 			held = append(held, n+row)
 		}
-		setting := Boosting{Rounds: 1, TreesPerRound: 3, Rate: 0.2, Depth: 4, RowShare: 1, Columns: 3, Damping: 0.5}
+		setting := Boosting{Rounds: 1, TreesPerRound: 3, Rate: 0.2, Depth: 4, RowShare: 1, Tried: 3, Damping: 0.5}
 		boosted, err := table.Pack([]int{0, 1, 2}, rand.New(rand.NewPCG(1, 1))).Boost(t.Context(), setting, make([]float32, 3), held)
 		if err != nil {
 			t.Fatal(err)
