@@ -48,7 +48,7 @@ type seat struct {
 	yielded *talk
 	// stopped is true once it has been told to end its latest speech.
 	stopped bool
-	// settled is the end of the latest turn that it was given and let lapse. Nothing before that is offered again.
+	// settled is the end of the latest turn that overtook those before it. They are not offered again.
 	settled contracts.Time
 }
 

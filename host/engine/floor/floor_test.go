@@ -270,3 +270,22 @@ func TestShortTurnsAreStillAnsweredWhenTheRecogniserDies(t *testing.T) {
 	s.startsSound("ana", second)
 	s.told("agent", "take", 1200*ms)
 }
+
+func TestATurnThatOthersTalkedPastDoesNotComeBack(t *testing.T) {
+	s, b := believing(t, floor.Settings{}, addressed, finished)
+	s.says("ana", "is it far")
+	s.told("agent", "take", second)
+	s.wait(second)
+	b.target = sideTalk
+	s.says("ana", "never mind i found it")
+	s.told("agent", "cancel", 0)
+	s.notTold("agent", "take", 20*second)
+}
+
+func TestANameThatOpensALineSaysWhichAgent(t *testing.T) {
+	for line, want := range map[string]string{"Elsa, hello": "healer", "hey Elsa": "healer", "is Elsa here": "smith", "have you seen Elsa": "smith"} {
+		s, _ := believing(t, floor.Settings{}, addressed, finished, engine.Agent{ID: "smith"}, engine.Agent{ID: "healer", Names: []string{"Elsa"}})
+		s.types("ana", line)
+		s.told(want, "take", 0)
+	}
+}

@@ -45,6 +45,7 @@ func TestSituations(t *testing.T) {
 		{"a typed line addresses a character", characters, []string{"ana", "ben"}, typedLine},
 		{"two players talk to two characters at once", characters, []string{"ana", "ben"}, twoConversations},
 		{"a person goes on while the agent is thinking", nil, []string{"ana"}, goesOnWhileThinking},
+		{"someone alone and unannounced types a first line", nil, nil, aloneAndUnannounced},
 	} {
 		t.Run(situation.name, func(t *testing.T) {
 			cfg := classifiers.EngineConfig("", "")
@@ -235,4 +236,10 @@ func goesOnWhileThinking(s *stage) {
 	} else {
 		s.equal("the take's text so far", take.Text, "can you book me a table for tonight")
 	}
+}
+
+func aloneAndUnannounced(s *stage) {
+	s.looks("ana", "agent")
+	s.types("ana", "what can you do")
+	s.told("agent", "take", 0)
 }

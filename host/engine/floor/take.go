@@ -37,6 +37,9 @@ func (f *Floor) offerTurn(s *seat) {
 			f.decline(s, t, "floor_taken", nil)
 		}
 	}
+	if latest != nil && latest.reading.Final && f.counts(s, latest) {
+		s.settled = max(s.settled, latest.end)
+	}
 	if !busy {
 		f.consider(s, latest)
 	} else if latest != nil && latest.reading.Final && latest.toward(s.ID, 0) < 0.5 {
