@@ -59,9 +59,6 @@ func Sense(ctx context.Context, cfg *config.Config, each func(sensor string, o *
 			health(running.Health(h.inboundProblem()))
 		}
 	}
-	if ctx.Err() != nil {
-		return nil
-	}
 	return err
 }
 

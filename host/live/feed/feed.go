@@ -50,7 +50,8 @@ type Feed struct {
 	sensors []*sensor
 	mailbox *mailbox
 	ctx     context.Context
-	cancel  context.CancelCauseFunc
+	cancel  context.CancelFunc
+	failure atomic.Pointer[error]
 	// ready is closed once every sensor has started and subscribed, so that none misses another's first output.
 	ready, done chan struct{}
 	running     sync.WaitGroup
@@ -79,7 +80,7 @@ func (s *sensor) dependent() bool { return s.plugin != nil && s.plugin.Needs().G
 // Start runs the sensors until they finish or Close is called.
 func Start(ctx context.Context, cfg Config) (*Feed, error) {
 	f := &Feed{config: cfg, ready: make(chan struct{}), done: make(chan struct{})}
-	f.ctx, f.cancel = context.WithCancelCause(ctx)
+	f.ctx, f.cancel = context.WithCancel(ctx)
 	for _, plugin := range cfg.Plugins {
 		f.add(plugin, nil)
 	}
@@ -210,15 +211,15 @@ func (f *Feed) Done() <-chan struct{} { return f.done }
 
 // Err, once Done is closed, is why a sensor failed; nil if none did.
 func (f *Feed) Err() error {
-	if cause := context.Cause(f.ctx); cause != context.Canceled { //nolint:errorlint // Only a plain stop is no failure.
-		return cause
+	if failure := f.failure.Load(); failure != nil {
+		return *failure
 	}
 	return nil
 }
 
 // Close stops the sensors.
 func (f *Feed) Close() {
-	f.cancel(nil)
+	f.cancel()
 	var closing sync.WaitGroup
 	for _, s := range f.plugins() {
 		if s.plugin != nil {

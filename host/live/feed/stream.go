@@ -32,7 +32,8 @@ func (f *Feed) runStream() {
 		f.running.Go(func() {
 			defer close(s.lane)
 			if <-s.plugin.Done(); s.plugin.Err() != nil {
-				f.cancel(s.plugin.Err())
+				f.failure.CompareAndSwap(nil, new(s.plugin.Err()))
+				f.cancel()
 			}
 		})
 	}
