@@ -79,3 +79,26 @@ func TestCasesCarryTheUtterancesSound(t *testing.T) {
 		t.Errorf("%d bytes, starting with %v", len(pcm), pcm[:2])
 	}
 }
+
+func TestACallOutweighsGazeAndAMentionDoesNot(t *testing.T) {
+	var config engine.Config
+	config.Agents = []engine.Agent{{ID: "guard", Names: []string{"Bren"}}, {ID: "bard", Names: []string{"Odo"}}}
+	classify := fixed("a", map[string][]float32{"target bard": {0.3, 0.05, 0.65}, "target": {0.05, 0.05, 0.9}})
+	for text, want := range map[string][2]string{
+		"Bren, is the road safe?":   {"guard", "guard"},
+		"what do you think, Bren?":  {"guard", "guard"},
+		"hey bren come here":        {"guard", "ben"},
+		"good evening everyone":     {"group", "ben"},
+		"Everyone, listen to Bren.": {"group", "group"},
+		"is Bren here?":             {"bard", "ben"},
+		"where is Bren":             {"bard", "ben"},
+		"Well, I never liked Bren.": {"bard", "ben"},
+	} {
+		line := `{"t":1,"words":{"person":"ana","typed":true,"text":"` + text + `"}}`
+		for i, script := range []string{line, `{"t":0,"presence":{"person":"ben"}}` + "\n" + line} {
+			if got := play(config, classify, parse(t, script)).finals()[0]; got.Addressee != want[i] {
+				t.Errorf("%q with %d others: %v", text, i, got.PAddressee)
+			}
+		}
+	}
+}

@@ -1,38 +1,79 @@
 package engine
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/engine/features"
 )
 
-// callHolds is how often a name that opens an utterance is that of its addressee, among the agents.
-const callHolds = 0.9
+const (
+	// callHolds is how often an utterance is for whom it calls. Names are too rare in training data to be learned well.
+	callHolds = 0.9
+	// typedAside is how much less likely a line is to be for nobody when it is typed than when it is spoken.
+	typedAside = 0.1
+)
 
-// called gives the agent whose name opens the utterance most of what any agent or the group has.
-// Whether people were addressed instead stays with the classifiers, since a name may also be talked about.
+// How plainly an utterance calls someone.
+const (
+	noCall = iota
+	// opensWith may also be talk about them, as in "Pepper never gets it".
+	opensWith
+	// setOff is a name that punctuation parts from the rest, as in "what now, Pepper?".
+	setOff
+)
+
+// called gives an agent, or the group, that the words call most of what the others have. Unless the call is plain,
+// whether people were addressed instead stays with the classifiers.
 func (h hearing) called(addressees shares) shares {
-	tokens, words := features.Tokens(h.u.Text(contracts.Never)), h.Room.cases.Vocabulary
-	// One word may come first, as in "hey Pepper", though not as in "is Pepper here".
-	opening := 1
-	if first := tokens[:min(1, len(tokens))]; words.Auxiliary.Find(first).Count+words.Question.Find(first).Count > 0 {
-		opening = 0
+	if h.u.Typed && addressees.sum() > addressees.of(contracts.Other) {
+		addressees.add(contracts.Other, (typedAside-1)*addressees.of(contracts.Other))
+		addressees.normalized()
 	}
-	isAgent := func(one share) bool { return one.name == contracts.Group || h.scene.Agent(one.name) != nil }
-	callee := slices.IndexFunc(addressees, func(one share) bool {
-		agent := h.scene.Agent(one.name)
-		if agent == nil {
-			return false
-		}
-		match := features.NewPhrases(agent.Names).Find(tokens)
-		return match.Count > 0 && match.From <= opening
-	})
+	text := h.u.Text(contracts.Never)
+	callee, plainest := -1, noCall
+	// The group comes first, so that a name wins over "everyone" if it is as plain.
 	for i, one := range addressees {
-		if callee >= 0 && i != callee && isAgent(one) {
+		var names features.Phrases
+		if agent := h.scene.Agent(one.name); agent != nil {
+			names = features.NewPhrases(agent.Names)
+		} else if one.name == contracts.Group {
+			names = h.Room.cases.Vocabulary.Everyone
+		}
+		if call := h.calls(text, names); call > noCall && call >= plainest {
+			callee, plainest = i, call
+		}
+	}
+	for i, one := range addressees {
+		if callee >= 0 && i != callee && (plainest == setOff || h.scene.Person(one.name) == nil) {
 			addressees[i].p -= callHolds * one.p
 			addressees[callee].p += callHolds * one.p
 		}
 	}
 	return addressees
+}
+
+func (h hearing) calls(text string, names features.Phrases) int {
+	tokens, words := features.Tokens(text), h.Room.cases.Vocabulary
+	match := names.Find(tokens)
+	if match.Count == 0 {
+		return noCall
+	}
+	// One word may come first, as in "hey Pepper", though not as in "is Pepper here".
+	greeted := func(tokens []string, match features.Match) bool {
+		return match.Count > 0 && (match.From == 0 || match.From == 1 && words.Auxiliary.Find(tokens[:1]).Count+words.Question.Find(tokens[:1]).Count == 0)
+	}
+	clauses := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",.!?:;，。！？、", r) })
+	for i, clause := range clauses {
+		part := features.Tokens(clause)
+		found := names.Find(part)
+		if len(clauses) > 1 && found.To == len(part) && (found.Count > 0 && found.From == 0 || i == 0 && greeted(part, found)) {
+			return setOff
+		}
+	}
+	// So may two, if that is all, as in "good evening everyone".
+	if greeted(tokens, match) || match.From == 2 && match.To == len(tokens) && words.Question.Find(tokens).Count == 0 {
+		return opensWith
+	}
+	return noCall
 }

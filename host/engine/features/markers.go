@@ -15,6 +15,7 @@ type Markers struct {
 	No          []string `option:"no" doc:"Words of disagreement."`
 	You         []string `option:"you" doc:"Words for the one spoken to."`
 	We          []string `option:"we" doc:"Words for the whole group."`
+	Everyone    []string `option:"everyone" doc:"What people call the whole group."`
 	I           []string `option:"i" doc:"Words for the speaker."`
 	Third       []string `option:"third" doc:"Words for someone who is spoken about."`
 	Filler      []string `option:"filler" doc:"Phrases that mean nothing, so that the you in you know is not counted."`
@@ -36,6 +37,7 @@ func (m Markers) WithDefaults() Markers {
 		&m.No:          "no,nope,nah,never,wrong",
 		&m.You:         "you,your,yours,you're,you've,you'll,you'd,yourself",
 		&m.We:          "we,our,us,we're,we've,we'll,we'd,let's,everyone,everybody,anyone,anybody,guys",
+		&m.Everyone:    "everyone,everybody,guys,you guys,folks,all of you,does anyone,can anyone",
 		&m.I:           "i,my,me,i'm,i've,i'll,i'd,mine",
 		&m.Third:       "he,she,him,her,his,he's,she's,they,them,their,they're",
 		&m.Filler:      "you know,you see,i mean,you name it",

@@ -12,6 +12,8 @@ const (
 	contextRate = 2
 )
 
+const typingTime = 3 * contracts.Second
+
 type row [2 * frames]float32
 
 // view is an utterance and its scene as they stood at one time.
@@ -102,6 +104,14 @@ func (v *view) tracks(p *scene.Person) *tracks {
 	p.Shakes.Sample(times, t.shakes[:], 0)
 	for i := range t.looks {
 		t.looks[i], t.mouth[i] = scene.LookOf(gazes[i], t.heads[i]), t.heads[i].Mouth
+	}
+	if final := t.looks[len(times)-1]; v.u.Typed && p.ID == v.u.Person && final.Known() {
+		// A typed line has no span, so its gaze is the one that it was sent with.
+		for i := range times {
+			if v.edge-times[i] < typingTime {
+				t.looks[i] = final
+			}
+		}
 	}
 	if t.sounds = v.room.sounds; !p.Voice.Sound.Empty() {
 		p.Voice.Sound.Sample(times, t.sounds[:], scene.Unheard)

@@ -12,7 +12,7 @@ const lastClause = 12
 
 // Vocabulary is a room's marker lists, ready to search.
 type Vocabulary struct {
-	Discourse, Question, Auxiliary, Yes, No, You, We, I, Third, Filler, Courtesy, Backchannel, Stop, Unfinished Phrases
+	Discourse, Question, Auxiliary, Yes, No, You, We, Everyone, I, Third, Filler, Courtesy, Backchannel, Stop, Unfinished Phrases
 }
 
 // NewVocabulary prepares the lists, with English ones where none is set.
@@ -20,7 +20,7 @@ func NewVocabulary(m Markers) *Vocabulary {
 	m = m.WithDefaults()
 	return &Vocabulary{
 		NewPhrases(m.Discourse), NewPhrases(m.Question), NewPhrases(m.Auxiliary), NewPhrases(m.Yes), NewPhrases(m.No), NewPhrases(m.You),
-		NewPhrases(m.We), NewPhrases(m.I), NewPhrases(m.Third), NewPhrases(m.Filler), NewPhrases(m.Courtesy),
+		NewPhrases(m.We), NewPhrases(m.Everyone), NewPhrases(m.I), NewPhrases(m.Third), NewPhrases(m.Filler), NewPhrases(m.Courtesy),
 		NewPhrases(m.Backchannel), NewPhrases(m.Stop), NewPhrases(m.Unfinished),
 	}
 }
