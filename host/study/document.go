@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -184,9 +185,10 @@ func precisionPlot(rows []*Row) report.Plot {
 }
 
 func curves(rows []*Row) (report.Table, []report.Plot) {
-	table := report.Table{Title: "Learning curve: L2 / error by training groups", Columns: []string{"model"}}
-	l2 := report.Plot{Title: "Learning curve: L2", X: "training groups", Y: "L2"}
-	wrong := report.Plot{Title: "Learning curve: error", X: "training groups", Y: "error %"}
+	units := "training " + cmp.Or(map[string]string{ByPerson: "people", ByRecording: "recordings"}[rows[0].Folds], "groups")
+	table := report.Table{Title: "Learning curve: L2 / error by " + units, Columns: []string{"model"}}
+	l2 := report.Plot{Title: "Learning curve: L2", X: units, Y: "L2"}
+	wrong := report.Plot{Title: "Learning curve: error", X: units, Y: "error %"}
 	for _, point := range rows[0].Curve {
 		table.Columns = append(table.Columns, strconv.Itoa(point.Groups))
 	}
