@@ -20,7 +20,7 @@ type Options struct {
 	Without  []string      `option:"without" doc:"Senses to leave out: direction, prosody, faces, gaze, words."`
 	Mishear  bool          `option:"mishear" doc:"Get a fifth of the words wrong, as at the standard difficulty."`
 	Think    time.Duration `option:"think" default:"300ms" min:"0" max:"30s" doc:"How long the agent needs from a take to its first sound."`
-	Seed     int           `option:"seed" default:"1" min:"0" doc:"The seed of the conversation."`
+	Seed     int           `option:"seed" default:"512" min:"0" doc:"The seed of the conversation."`
 	Length   time.Duration `option:"length" min:"0" doc:"How long it lasts. Left out: for ever, or 5 minutes on the stream clock."`
 }
 
