@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,7 +25,8 @@ const (
 	warmUp        = 4 * time.Second
 	conversations = 16
 	// settle lets the last statuses come.
-	settle = 600 * time.Millisecond
+	settle     = 600 * time.Millisecond
+	statusWait = time.Minute
 )
 
 // Bench runs trials.
@@ -91,6 +93,15 @@ func (b *Bench) measure(ctx context.Context, host *subject, rooms int) (Result, 
 		}
 	}
 
+	result := Result{Rooms: rooms, Sensing: b.Sensing}
+	var pids []int
+	for deadline := time.Now().Add(statusWait); len(pids) == 0; result.Classifiers, pids = heard.classifiers() {
+		if pause(ctx, 10*time.Millisecond); ctx.Err() != nil || time.Now().After(deadline) {
+			return result, cmp.Or(ctx.Err(), errors.New("the host published no status"))
+		}
+	}
+	pids = append(pids, host.process.Process.Pid)
+
 	start := time.Now()
 	heard.mu.Lock()
 	heard.from = start.Add(warmUp)
@@ -107,10 +118,6 @@ func (b *Bench) measure(ctx context.Context, host *subject, rooms int) (Result, 
 		})
 	}
 	pause(ctx, warmUp)
-	result := Result{Rooms: rooms, Sensing: b.Sensing}
-	var pids []int
-	result.Classifiers, pids = heard.classifiers()
-	pids = append(pids, host.process.Process.Pid)
 	before, _ := usage(pids)
 	players.Wait()
 	after, megabytes := usage(pids)
