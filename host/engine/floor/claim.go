@@ -56,12 +56,12 @@ func (f *Floor) interloper(s *seat, claimed *talk, since contracts.Time) *talk {
 	return nil
 }
 
-// saidSince joins what a turn's speaker has said to an agent since it last spoke.
+// saidSince joins what a turn's speaker has said to an agent since it last spoke, less what another agent took.
 func (f *Floor) saidSince(s *seat, turn *talk) (text string, pending bool) {
 	var parts []string
 	runsOn := contracts.Never
 	for _, t := range slices.Backward(f.talks) {
-		if t.reading == nil || !t.maybeBy(turn.speaker) || t.start > turn.start {
+		if t.reading == nil || !t.maybeBy(turn.speaker) || t.start > turn.start || t.taker != "" && t.taker != s.ID {
 			continue
 		}
 		if t != turn && !after(t, s.spoken) {

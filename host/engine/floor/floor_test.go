@@ -199,6 +199,9 @@ func TestARemarkToTheGroupGetsOneTake(t *testing.T) {
 	s.says("ana", "hello everyone")
 	s.equal("the reason", s.told("near", "take", 1500*ms).Reason, "group")
 	s.notTold("far", "take", 20*second)
+	s.reports(&contracts.AgentState{Id: "near", Present: new(false)})
+	s.types("ana", "anyone there")
+	s.equal("what the other agent later gets", s.told("far", "take", 0).Text, "anyone there")
 }
 
 func TestAgentsJoinMoveAndLeave(t *testing.T) {
