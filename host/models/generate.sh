@@ -10,5 +10,5 @@ go build -o "$parley" ../cmd/parley
 "$parley" simulate --out "$corpus" --seed 1 --sessions 240 --length 3m --sensing varied \
 	--scenario quiz,children,discussion,reception,adventure,discussion
 "$parley" simulate --out "$corpus" --seed 2 --sessions 120 --length 3m --sensing far-field --scenario quiz,children
-echo 'classifiers: [{plugin: streamforest, options: {recipe: all}}]' >"$work/train.yaml"
+echo 'classifiers: [{plugin: streamforest, options: {recipe: all}}, {plugin: maxent}, {plugin: svm}]' >"$work/train.yaml"
 "$parley" train "$corpus" -c "$work/train.yaml" --out builtin --seed 1 --examples 40000

@@ -33,8 +33,8 @@ type preset struct {
 }
 
 var presets = map[string]preset{
-	"kiosk":     {eagerness: 0.6, missedGroup: 0.8},
-	"companion": {eagerness: 0.5, missedGroup: 0.6},
+	"kiosk":     {eagerness: 0.6, missedGroup: 0.85},
+	"companion": {eagerness: 0.5, missedGroup: 0.7},
 	"meeting":   {eagerness: 0.4, missedGroup: 0},
 	"game":      {eagerness: 0.65, missedGroup: 1},
 }
@@ -46,7 +46,7 @@ func (s Settings) costs() costs {
 	}
 	caution := math.Pow(16, 0.5-chosen.eagerness)
 	c := costs{
-		missedGroup: chosen.missedGroup, sideTalk: 0.55 * caution, pause: 0.1 * caution, collision: 0.8 * caution,
+		missedGroup: chosen.missedGroup, sideTalk: 0.56 * caution, pause: 0.1 * caution, collision: 0.8 * caution,
 		outputDelay: 200 * contracts.Millisecond,
 	}
 	if s.OutputDelay != nil {
