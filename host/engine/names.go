@@ -26,8 +26,8 @@ const (
 // called gives an agent, or the group, that the words call most of what the others have. Unless the call is plain,
 // whether people were addressed instead stays with the classifiers.
 func (h hearing) called(addressees shares) shares {
-	if h.u.Typed && addressees.sum() > addressees.of(contracts.Other) {
-		addressees.add(contracts.Other, (typedAside-1)*addressees.of(contracts.Other))
+	if aside := addressees.of(contracts.Other); h.u.Typed && aside > 0 && aside < addressees.sum() {
+		addressees.add(contracts.Other, (typedAside-1)*aside)
 		addressees.normalized()
 	}
 	text := h.u.Text(contracts.Never)
