@@ -3,7 +3,9 @@
 package mqttsensor
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -87,6 +89,10 @@ func (s *Sensor) Decode(topic string, payload []byte, take func(*contracts.Obser
 	if _, native := s.lines.match(topic); !native {
 		s.decodeMapped(topic, payload, take, func(err error) { refuse(fmt.Errorf("%.200s: %w", topic, err)) })
 		return
+	}
+	// Editors and many JSON libraries indent an object over several lines.
+	if first, _, several := bytes.Cut(payload, []byte("\n")); several && !bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) && json.Valid(payload) {
+		payload = bytes.ReplaceAll(payload, []byte("\n"), []byte(" "))
 	}
 	for number, line := range jsonl.Lines(payload) {
 		if o, err := jsonl.Parse(line); err != nil {

@@ -44,6 +44,7 @@ func TestMessagesBecomeObservations(t *testing.T) {
 		{"bot", `{"type":"moved"}`, ""},
 		{"bot", `{"type":"said"} {}`, "bot: a mapped message holds one JSON value, and this has more"},
 		{"bot", strings.Repeat("[", MaxMapped+1), "bot: the message is larger than 1048576 bytes"},
+		{"own/lab", "{\r\n  \"speech\": {\r\n    \"active\": true\r\n  }\r\n}\r\n", `{"speech":{"active":true}}`},
 		{"own/lab", "{\"t\":1}\r\n\r\n[]\n{\"t\":2}", "{\"t\":1}\nown/lab, line 3: not a JSON object: write one observation, in braces, on each line\n{\"t\":2}"},
 	} {
 		var got []byte
