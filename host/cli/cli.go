@@ -31,6 +31,7 @@ func Main(builtins []sdk.Plugin) int {
 	root := &cobra.Command{
 		Use:           "parley",
 		Short:         "Tells a robot or game character who is speaking, to whom, and when to take its turn",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -38,6 +39,8 @@ func Main(builtins []sdk.Plugin) int {
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	explainMisuse(root)
+	root.SetFlagErrorFunc(misuse)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := root.ExecuteContext(ctx); err != nil {

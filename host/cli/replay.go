@@ -41,7 +41,9 @@ func replayCommand(a *app) *cobra.Command {
 			}
 			defer running.Close()
 			out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+			events := 0
 			listener := replay.Listener{Event: func(event *contracts.Event) {
+				events++
 				if _, err := out.Write(append(jsonl.AppendMessage(out.AvailableBuffer(), event), '\n')); err != nil {
 					stop(err)
 				}
@@ -49,6 +51,9 @@ func replayCommand(a *app) *cobra.Command {
 			losses, err := replay.Run(ctx, args[0], running.EngineConfig(cfg.Room, ""), running.JudgeAll, listener)
 			err = cmp.Or(err, out.Flush())
 			losses.Warn(args[0])
+			if err == nil && events == 0 {
+				slog.Warn("the recording has no speech or words, so there are no events", "recording", args[0])
+			}
 			if problem := running.Problem(); problem != "" {
 				slog.Warn(problem)
 			}

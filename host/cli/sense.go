@@ -3,12 +3,15 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/host/config"
+	"github.com/parley/parley/host/intake/mqttsensor"
 	"github.com/parley/parley/host/live"
 )
 
@@ -30,8 +33,8 @@ func init() {
 					cfg.Clock = clock
 				case clock != "":
 					return fmt.Errorf("--clock is live or stream, not %q", clock)
-				case live.ReadsOnlyFiles(cfg):
-					cfg.Clock = config.ClockStream
+				case cfg.Clock == config.ClockLive:
+					preferFiles(cfg)
 				}
 				return printSensed(command, cfg)
 			},
@@ -39,6 +42,20 @@ func init() {
 		command.Flags().StringVar(&clock, "clock", "", "live or stream (default: stream for files, or else the config's)")
 		return command
 	})
+}
+
+// preferFiles takes the stream clock if the sensors read files. An mqtt sensor beside them is left out, since what
+// is published now has no place on the files' clock, and would never end.
+func preferFiles(cfg *config.Config) {
+	files := *cfg
+	files.Sensors = slices.DeleteFunc(slices.Clone(cfg.Sensors), func(s config.Sensor) bool { return s.Plugin == mqttsensor.Name })
+	if !live.ReadsOnlyFiles(&files) {
+		return
+	}
+	if len(files.Sensors) < len(cfg.Sensors) {
+		slog.Info("the other sensors read files, so mqtt is left out; --clock live keeps it")
+	}
+	cfg.Sensors, cfg.Clock = files.Sensors, config.ClockStream
 }
 
 func printSensed(command *cobra.Command, cfg *config.Config) error {

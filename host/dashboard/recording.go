@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/host/corpus"
 	"github.com/parley/parley/host/engine"
 	"github.com/parley/parley/host/study/replay"
@@ -46,9 +47,11 @@ type recordingState struct {
 
 // OpenRecording makes the dashboard for labelling a recording. Call Read, and Guess once there are classifiers.
 func OpenRecording(path string) (*Dashboard, error) {
-	if _, err := os.Stat(path); err != nil {
+	reader, err := jsonl.Open(path)
+	if err != nil {
 		return nil, err
 	}
+	reader.Close()
 	labels, err := openLabels(corpus.LabelsPath(path))
 	if err != nil {
 		return nil, err
