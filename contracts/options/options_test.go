@@ -2,7 +2,6 @@ package options
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 type shared struct {
@@ -66,9 +68,7 @@ func read(text, dir string) (s sample, err error) {
 func TestValuesKeepTheirMeaning(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("A_TOKEN", "${NOT_AGAIN}")
-	if err := os.WriteFile(filepath.Join(dir, "token"), []byte("from a file\r\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, filepath.Join(dir, "token"), "from a file\r\n")
 	for text, change := range map[string]func(*sample){
 		"":                           func(*sample) {},
 		"count:":                     func(*sample) {},
@@ -147,7 +147,7 @@ func TestAProblemNeverQuotesASecret(t *testing.T) {
 }
 
 func TestDecodeGivesBackWhatWasEncoded(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := defaults()
 		want.Text, want.Seed = rapid.String().Draw(t, "text"), rapid.Uint64().Draw(t, "seed")
 		want.Gain, want.Topics = new(rapid.Float64().Draw(t, "gain")), rapid.MapOf(rapid.String(), rapid.String()).Draw(t, "topics")

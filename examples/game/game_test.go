@@ -13,7 +13,6 @@ import (
 
 	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/contracts/testenv/browser"
-	"github.com/parley/parley/host/live/livetest"
 )
 
 var picture = flag.String("picture", "", "save a screenshot to this PNG file")
@@ -23,7 +22,7 @@ func launch(t *testing.T, pagePort int, websocketPort string) (page int, websock
 	testenv.Parley(t) // So that the build does not count against a wait.
 	t.Setenv("PARLEY_MQTT_LISTEN", "127.0.0.1:0")
 	t.Setenv("PARLEY_MQTT_WEBSOCKET", "127.0.0.1:"+websocketPort)
-	var output livetest.Output
+	var output testenv.Output
 	var running sync.WaitGroup
 	ctx, cancel := context.WithCancel(t.Context())
 	running.Go(func() {
@@ -34,7 +33,7 @@ func launch(t *testing.T, pagePort int, websocketPort string) (page int, websock
 	stop = func() { cancel(); running.Wait() }
 	t.Cleanup(stop)
 	addresses := regexp.MustCompile(`(?s)http://127.0.0.1:(\d+)/.*websocket is listening.*?127.0.0.1:(\d+)\s`)
-	livetest.Eventually(t, "the addresses", func() bool { return addresses.MatchString(output.String()) })
+	testenv.Eventually(t, "the addresses", func() bool { return addresses.MatchString(output.String()) })
 	ports := addresses.FindStringSubmatch(output.String())
 	page, _ = strconv.Atoi(ports[1])
 	return page, ports[2], stop

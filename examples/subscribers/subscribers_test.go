@@ -15,9 +15,7 @@ func TestSubscribersPrintATurn(t *testing.T) {
 	commands := map[string]func(*testing.T) []string{
 		"go": func(t *testing.T) []string {
 			program := filepath.Join(t.TempDir(), "subscriber")
-			if output, err := exec.Command("go", "build", "-o", program, "./go").CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
+			testenv.Run(t, exec.Command("go", "build", "-o", program, "./go"))
 			return []string{program}
 		},
 		"python": func(t *testing.T) []string { return []string{testenv.Python(t, "paho.mqtt"), "python/subscriber.py"} },
@@ -27,7 +25,7 @@ func TestSubscribersPrintATurn(t *testing.T) {
 	for room, command := range commands {
 		t.Run(room, func(t *testing.T) {
 			args := append(command(t), "--broker", strings.TrimPrefix(broker.URL, "tcp://"), "--room", room)
-			var out, log livetest.Output
+			var out, log testenv.Output
 			subscriber := exec.CommandContext(t.Context(), args[0], args[1:]...)
 			subscriber.Stdout, subscriber.Stderr = &out, &log
 			if err := subscriber.Start(); err != nil {
@@ -37,10 +35,10 @@ func TestSubscribersPrintATurn(t *testing.T) {
 				_ = subscriber.Wait() // The test's end has killed it.
 				t.Log(log.String())
 			})
-			livetest.Eventually(t, "a subscription", func() bool { return strings.Contains(log.String(), "subscribed") })
+			testenv.Eventually(t, "a subscription", func() bool { return strings.Contains(log.String(), "subscribed") })
 
 			game.Observe(room, `{"gaze":{"person":"ana","target":"agent"}}`, `{"words":{"person":"ana","text":"what time is it?","typed":true}}`)
-			livetest.Eventually(t, "a line", func() bool { return strings.HasSuffix(out.String(), "\n") })
+			testenv.Eventually(t, "a line", func() bool { return strings.HasSuffix(out.String(), "\n") })
 			if want := "agent should answer ana: \"what time is it?\"\n"; out.String() != want {
 				t.Errorf("printed %q, not %q", out.String(), want)
 			}

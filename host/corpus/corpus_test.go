@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parley/parley/contracts/testenv"
 )
 
 func folder(t *testing.T, files ...string) string {
 	dir := filepath.Join(t.TempDir(), "lab")
 	for _, file := range files {
-		write(t, filepath.Join(dir, file), cleanLabels)
+		testenv.Write(t, filepath.Join(dir, file), cleanLabels)
 	}
 	return dir
 }

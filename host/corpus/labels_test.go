@@ -9,20 +9,12 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 const cleanLabels = "start,end,speaker,addressee,kind\n1.5,62.25,zoë,group,turn\n63,63.4,ben,,backchannel\n"
-
-func write(t testing.TB, path, text string) string {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func TestLabelsAsPeopleSaveThem(t *testing.T) {
 	want := []Label{{1.5, 62.25, "zoë", "group", KindTurn}, {63, 63.4, "ben", "", KindBackchannel}}
@@ -39,7 +31,7 @@ func TestLabelsAsPeopleSaveThem(t *testing.T) {
 		"clock times":    strings.NewReplacer("62.25", "1:02.25", "63,", "0:01:03,").Replace(cleanLabels),
 		"other columns":  "note,kind,end,start,addressee,speaker\n\"a, b\",turn,\"62,25\",1.5,group,zoë\n,backchannel,63.4,63,,ben",
 	} {
-		got, err := ReadLabels(write(t, filepath.Join(t.TempDir(), "a.labels.csv"), text))
+		got, err := ReadLabels(testenv.File(t, "a.labels.csv", text))
 		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
@@ -58,7 +50,7 @@ func TestBadLabelsNameLineAndCause(t *testing.T) {
 		cleanLabels + "1,2,=cmd(),agent,turn\n":   ":4: speaker:",
 		cleanLabels + "1,2,\"ana,agent,turn\n1\n": ":4: extraneous or missing \"",
 	} {
-		_, err := ReadLabels(write(t, filepath.Join(t.TempDir(), "a.labels.csv"), text))
+		_, err := ReadLabels(testenv.File(t, "a.labels.csv", text))
 		if err == nil || !strings.Contains(err.Error(), "a.labels.csv"+want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
@@ -74,7 +66,7 @@ func TestWrittenLabelsReadBack(t *testing.T) {
 		kind := rapid.SampledFrom([]string{"", KindTurn, KindBackchannel}).Draw(t, "kind")
 		return Label{float64(start) / 1e6, float64(end) / 1e6, id.Draw(t, "speaker"), id.Draw(t, "addressee"), kind}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOf(label).Draw(t, "labels")
 		if err := WriteLabels(path, want); err != nil {
 			t.Fatal(err)
@@ -86,7 +78,7 @@ func TestWrittenLabelsReadBack(t *testing.T) {
 }
 
 func TestABadLabelLeavesTheFileAlone(t *testing.T) {
-	path := write(t, filepath.Join(t.TempDir(), "a.labels.csv"), cleanLabels)
+	path := testenv.File(t, "a.labels.csv", cleanLabels)
 	err := WriteLabels(path, []Label{{Start: 2, End: 1}})
 	if kept, _ := os.ReadFile(path); err == nil || string(kept) != cleanLabels {
 		t.Errorf("got %v, and the file holds %q", err, kept)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/engine/fusion"
 )
 
@@ -42,15 +43,9 @@ func wantData(t *testing.T, dir, want string) {
 	}
 }
 
-func put(t *testing.T, path string, data []byte) {
-	if err := os.WriteFile(path, data, 0o644); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestSavingAgainReplacesOnlyTheModels(t *testing.T) {
 	dir := saved(t, "old")
-	put(t, filepath.Join(dir, "notes.model"), nil)
+	testenv.Write(t, filepath.Join(dir, "notes.model"), "")
 	if err := sample("").Save(dir); err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +66,7 @@ func TestASaveThatStopsBeforeTheManifestLeavesTheOldModels(t *testing.T) {
 func TestAManifestSurvivesCRLF(t *testing.T) {
 	dir := saved(t, "old")
 	text, _ := os.ReadFile(filepath.Join(dir, manifestFile))
-	put(t, filepath.Join(dir, manifestFile), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")))
+	testenv.Write(t, filepath.Join(dir, manifestFile), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")))
 	wantData(t, dir, "old")
 }
 
@@ -84,13 +79,13 @@ func TestAnyDamagedByteIsRefused(t *testing.T) {
 			flipped := bytes.Clone(whole)
 			flipped[i] ^= 1
 			for _, damaged := range [][]byte{flipped, whole[:min(i, len(whole)-2)]} {
-				put(t, file, damaged)
+				testenv.Write(t, file, damaged)
 				if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), filepath.Base(file)+" is damaged") {
 					t.Fatalf("byte %d of %s: got %v", i, file, err)
 				}
 			}
 		}
-		put(t, file, whole)
+		testenv.Write(t, file, whole)
 	}
 }
 
@@ -99,11 +94,11 @@ func TestOtherFoldersAreExplained(t *testing.T) {
 	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "not a models folder") {
 		t.Errorf("an empty folder: got %v", err)
 	}
-	put(t, filepath.Join(dir, manifestFile), []byte(`{"format":2,"set":{}}`))
+	testenv.Write(t, filepath.Join(dir, manifestFile), `{"format":2,"set":{}}`)
 	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "upgrade Parley") {
 		t.Errorf("a later format: got %v", err)
 	}
-	put(t, filepath.Join(dir, manifestFile), []byte(`{"name":"a web app"}`))
+	testenv.Write(t, filepath.Join(dir, manifestFile), `{"name":"a web app"}`)
 	if err := sample("").Save(dir); err == nil || !strings.Contains(err.Error(), "not Parley's") {
 		t.Errorf("another program's manifest: got %v", err)
 	}

@@ -68,14 +68,7 @@ func (w *workshop) command(program string, args ...string) *exec.Cmd {
 
 func (w *workshop) run(program string, args ...string) string {
 	w.Helper()
-	var log strings.Builder
-	command := w.command(program, args...)
-	command.Stderr = &log
-	output, err := command.Output()
-	if err != nil {
-		w.Fatalf("%v: %v\n%s%s", args, err, output, &log)
-	}
-	return string(output)
+	return testenv.Run(w, w.command(program, args...))
 }
 
 func (w *workshop) parley(args ...string) string {

@@ -25,11 +25,7 @@ func attempt(t testing.TB, args ...string) (stdout, stderr string, err error) {
 
 func parley(t testing.TB, args ...string) string {
 	t.Helper()
-	stdout, stderr, err := attempt(t, args...)
-	if err != nil {
-		t.Fatalf("parley %s: %v\n%s", strings.Join(args, " "), err, stderr)
-	}
-	return stdout
+	return testenv.Run(t, exec.CommandContext(t.Context(), testenv.Parley(t), args...))
 }
 
 func refused(t *testing.T, want string, args ...string) {
@@ -77,13 +73,4 @@ func read(t testing.TB, path ...string) string {
 		t.Fatal(err)
 	}
 	return string(text)
-}
-
-func write(t testing.TB, name, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }

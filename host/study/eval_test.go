@@ -183,7 +183,7 @@ func TestTablesGoThroughTheSamePlugins(t *testing.T) {
 		points += fmt.Sprintf("+1 1:%d 2:1\n-1 1:%d\n", i%3, i%4)
 	}
 	for name, text := range map[string]string{"ramps.ts": series, "signs.txt": points} {
-		path := write(t, name, text)
+		path := testenv.File(t, name, text)
 		for _, args := range [][]string{{path, "--test", path}, {path}} {
 			rows := eval(t, append(args, "--classifier", smallForest, "--classifier", "svm")...)
 			for key, row := range rows {

@@ -58,7 +58,7 @@ func TestReplayIsRepeatableAndNeverReadsTheFuture(t *testing.T) {
 	}
 	for _, cut := range []int{len(observations) / 3, len(observations) / 2} {
 		// The last line is cut in two, as a crash would leave it.
-		short, warning, err := attempt(t, "replay", write(t, "cut.jsonl", lines(observations[:cut])+`{"t":12`))
+		short, warning, err := attempt(t, "replay", testenv.File(t, "cut.jsonl", lines(observations[:cut])+`{"t":12`))
 		at := observations[cut-1].GetT()
 		if got := eventsBefore(t, at, short); err != nil || len(got) < 100 || !slices.Equal(got, eventsBefore(t, at, whole)) || !strings.Contains(warning, "cut off") {
 			t.Errorf("cut at %v s: %v, with %d events that differ from the whole one's; %s", at, err, len(got), warning)
@@ -77,7 +77,7 @@ func TestTheAgentsReplyDoesNotChangeTheJudgement(t *testing.T) {
 			continue
 		}
 		answered++
-		silent := write(t, "silent.jsonl", lines(slices.DeleteFunc(slices.Clone(observations), replies)))
+		silent := testenv.File(t, "silent.jsonl", lines(slices.DeleteFunc(slices.Clone(observations), replies)))
 		if without := finals(t, parley(t, "replay", silent))[i]; !proto.Equal(without, judgement) {
 			t.Errorf("with the reply: %v\nwithout: %v", judgement, without)
 		}
@@ -102,7 +102,7 @@ func BenchmarkReplay(b *testing.B) {
 				long = append(long, later)
 			}
 		}
-		path := write(b, "long.jsonl", lines(long))
+		path := testenv.File(b, "long.jsonl", lines(long))
 		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
 			for b.Loop() {
 				parley(b, "replay", path)

@@ -105,7 +105,7 @@ func TestStreamsThatNoSensorSuppliesAreNamed(t *testing.T) {
 			t.Errorf("group %d: %v\n%s", group, err, stderr)
 		}
 	}
-	refused(t, "no model for the classifier svm", "replay", corpustest.Recording(dir, 0), "--models", models, "-c", write(t, "c.yaml", "classifiers: [{plugin: svm}]"))
+	refused(t, "no model for the classifier svm", "replay", corpustest.Recording(dir, 0), "--models", models, "-c", testenv.File(t, "c.yaml", "classifiers: [{plugin: svm}]"))
 }
 
 func TestCorporaThatCannotTeachAreExplained(t *testing.T) {
@@ -147,7 +147,7 @@ func TestAnInterruptedTrainingLeavesTheOldModels(t *testing.T) {
 	dir := corpustest.Write(t, corpustest.Spec{Groups: 2, Turns: 40})
 	models := train(t, dir, "--classifier", "maxent")
 	before := parley(t, "replay", corpustest.Recording(dir, 0), "--models", models)
-	endless := write(t, "c.yaml", "classifiers: [{plugin: maxent}, {plugin: streamforest, options: {recipe: basis, trees: 2000}}]")
+	endless := testenv.File(t, "c.yaml", "classifiers: [{plugin: maxent}, {plugin: streamforest, options: {recipe: basis, trees: 2000}}]")
 	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
 		command := exec.Command(testenv.Parley(t), "train", dir, "--out", models, "-c", endless)
 		log, _ := command.StderrPipe()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/config"
 	"github.com/parley/parley/plugins/sdk"
 )
@@ -93,7 +94,7 @@ func TestBadVerdictsAreRefusedAndTheProcessLives(t *testing.T) {
 	if err := c.Load(t.Context(), schema, []byte("foreign")); err == nil || !strings.Contains(err.Error(), "not my model") {
 		t.Errorf("a bad model gave %v", err)
 	}
-	eventually(t, "health with the first model", func() bool { return judges(c) && c.Health().State == contracts.StateOK })
+	testenv.Eventually(t, "health with the first model", func() bool { return judges(c) && c.Health().State == contracts.StateOK })
 	if restarts := c.Health().Restarts; restarts != 0 {
 		t.Errorf("%d restarts", restarts)
 	}
@@ -115,10 +116,7 @@ func TestACaseThatKillsEveryProcessIsGivenUp(t *testing.T) {
 
 func TestMistakesInTheConfigStopTheStart(t *testing.T) {
 	t.Parallel()
-	poison := filepath.Join(t.TempDir(), "poison")
-	if err := os.WriteFile(poison, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	poison := testenv.File(t, "poison", "")
 	quoted := func(command []string) string { return `["` + strings.Join(command, `", "`) + `"]` }
 	for entry, want := range map[string]string{
 		"command: [./absent]":                                                               "line 2: classifier absent: cannot start",
@@ -148,7 +146,7 @@ func TestAStartCanBeCancelled(t *testing.T) {
 		_, err := StartClassifier(ctx, config.Classifier{Command: []string{"sh", "-c", `: > "$0"; exec sleep 600`, began}})
 		failed <- err
 	}()
-	eventually(t, "the program runs", func() bool { _, err := os.Stat(began); return err == nil })
+	testenv.Eventually(t, "the program runs", func() bool { _, err := os.Stat(began); return err == nil })
 	cancel()
 	if err := <-failed; err == nil || !strings.Contains(err.Error(), "canceled") {
 		t.Fatalf("got %v", err)

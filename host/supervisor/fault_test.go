@@ -19,6 +19,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/config"
 )
 
@@ -35,7 +36,7 @@ var subjects = map[string]func(t testing.TB, poison string) subject{
 	"classifier": func(t testing.TB, poison string) subject {
 		c := startLoaded(t, config.Classifier{Command: fixture("classifier", poison)})
 		return subject{c.Health, func() {
-			eventually(t, "verdicts from the loaded model", func() bool { return judges(c) && c.Health().State == contracts.StateOK })
+			testenv.Eventually(t, "verdicts from the loaded model", func() bool { return judges(c) && c.Health().State == contracts.StateOK })
 		}}
 	},
 	"sensor": func(t testing.TB, poison string) subject {
@@ -76,7 +77,7 @@ func gone(pid uint32) bool {
 
 func (s subject) awaitSuccessor(t testing.TB, old uint32) {
 	t.Helper()
-	eventually(t, "a new process", func() bool { pid := s.health().Pid; return pid != 0 && pid != old })
+	testenv.Eventually(t, "a new process", func() bool { pid := s.health().Pid; return pid != 0 && pid != old })
 	s.recover()
 }
 
@@ -113,12 +114,10 @@ func TestACrashLoopIsReportedAndOutlasted(t *testing.T) {
 }
 
 func (s subject) crashLoop(t testing.TB, poison string, crashes uint32) {
-	if err := os.WriteFile(poison, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, poison, "")
 	before := s.health()
 	send(t, before.Pid, syscall.SIGKILL)
-	eventually(t, "crashes", func() bool { return s.health().Restarts > before.Restarts+crashes })
+	testenv.Eventually(t, "crashes", func() bool { return s.health().Restarts > before.Restarts+crashes })
 	if health := s.health(); health.State != contracts.StateDown || !strings.Contains(health.Problem, "panic: poisoned") || health.Pid != 0 {
 		t.Errorf("health is %v", health)
 	}
@@ -136,12 +135,12 @@ func TestAHungHandlerIsKilledAndASlowOneIsNot(t *testing.T) {
 	}
 	first := c.Health().Pid
 	miss("slow")
-	eventually(t, "the probe ends", func() bool { return !c.probing.Load() })
+	testenv.Eventually(t, "the probe ends", func() bool { return !c.probing.Load() })
 	if health := c.Health(); health.Pid != first || health.State != contracts.StateDegraded || health.Missed != 1 {
 		t.Fatalf("after a slow call, health is %v", health)
 	}
 	miss("hang")
-	eventually(t, "a new process", func() bool { return c.Health().Pid != first && judges(c) })
+	testenv.Eventually(t, "a new process", func() bool { return c.Health().Pid != first && judges(c) })
 }
 
 func TestACallWithNoDeadlineOutlastsARestart(t *testing.T) {
@@ -215,7 +214,7 @@ func TestAKilledHostLeavesNothing(t *testing.T) {
 			send(t, plugin, state)
 			send(t, uint32(host.Process.Pid), syscall.SIGKILL)
 			_ = host.Wait()
-			eventually(t, "all is cleared away", func() bool { return gone(plugin) && gone(grandchild) && empty(temp) })
+			testenv.Eventually(t, "all is cleared away", func() bool { return gone(plugin) && gone(grandchild) && empty(temp) })
 		})
 	}
 }
@@ -235,7 +234,7 @@ func TestAKilledPluginTakesItsChildrenAlong(t *testing.T) {
 	defer s.Close()
 	child, _ := strconv.Atoi(<-children)
 	send(t, s.Health().Pid, syscall.SIGKILL)
-	eventually(t, "the child ends", func() bool { return gone(uint32(child)) })
+	testenv.Eventually(t, "the child ends", func() bool { return gone(uint32(child)) })
 }
 
 func TestStartsAndStopsLeaveNothing(t *testing.T) {
@@ -265,7 +264,7 @@ func TestALongTemporaryFolderIsAvoided(t *testing.T) {
 	}
 	t.Setenv("TMPDIR", long)
 	c := startLoaded(t, config.Classifier{})
-	eventually(t, "a verdict", func() bool { return judges(c) })
+	testenv.Eventually(t, "a verdict", func() bool { return judges(c) })
 }
 
 // BenchmarkRecovery is the time from the end of a fault to the next verdict or observation.

@@ -210,12 +210,3 @@ func judges(c *Classifier) bool {
 	predictions, err := c.Classify(ctx, saying(""))
 	return err == nil && predictions[0].P[0] == 0.25
 }
-
-func eventually(t testing.TB, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(60 * time.Second); !happened(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
-}

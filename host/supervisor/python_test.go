@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -29,28 +28,13 @@ func python(t testing.TB, args ...string) []string {
 	return append([]string{"env", sdkPath, testenv.Python(t, "grpc", "numpy"), "-B", script}, args...)
 }
 
-type sharedLog struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *sharedLog) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(line)
-}
-
-func (l *sharedLog) await(t *testing.T, want string) {
+func awaitLog(t *testing.T, log *testenv.Output, want string) {
 	t.Helper()
-	eventually(t, "the log has "+want, func() bool {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		return strings.Contains(l.text.String(), want)
-	})
+	testenv.Eventually(t, "the log has "+want, func() bool { return strings.Contains(log.String(), want) })
 }
 
-func captureLog(t *testing.T) *sharedLog {
-	log := &sharedLog{}
+func captureLog(t *testing.T) *testenv.Output {
+	log := &testenv.Output{}
 	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
 	t.Cleanup(func() { slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil))) })
 	return log
@@ -105,7 +89,7 @@ classifiers:
 		t.Errorf("got %v, %v", predictions, err)
 	}
 	for _, line := range []string{`msg="printed at import" plugin=probe`, "msg=training", `WARN msg="a warning"`, `ERROR msg="probe.py:`, "return 1 / 0"} {
-		log.await(t, line)
+		awaitLog(t, log, line)
 	}
 
 	if runtime.GOOS == "linux" {
@@ -113,10 +97,10 @@ classifiers:
 		go func() {
 			_, _ = contracts.NewClassifierServiceClient(running).Classify(t.Context(), &contracts.ClassifyRequest{Cases: saying("seize")})
 		}()
-		log.await(t, "seizing the interpreter")
+		awaitLog(t, log, "seizing the interpreter")
 		c.busy.Add(1) // So that it is not killed as frozen.
 		running.HangUp()
-		eventually(t, "it ends with its host", func() bool { return gone(uint32(running.Pid())) })
+		testenv.Eventually(t, "it ends with its host", func() bool { return gone(uint32(running.Pid())) })
 	}
 }
 
@@ -129,7 +113,7 @@ func TestAPythonSensor(t *testing.T) {
 	}
 	defer s.Close()
 	hear := func() string {
-		eventually(t, "an observation", func() bool { return len(heard) > 0 })
+		testenv.Eventually(t, "an observation", func() bool { return len(heard) > 0 })
 		return <-heard
 	}
 	tell := func(what string) { s.Send(&contracts.SensorInput{Observation: &contracts.Observation{Source: what}}) }
@@ -145,7 +129,7 @@ func TestAPythonSensor(t *testing.T) {
 
 	running, _ := s.running()
 	running.HangUp()
-	eventually(t, "it ends with its host", func() bool { return gone(uint32(running.Pid())) && gone(uint32(child)) })
+	testenv.Eventually(t, "it ends with its host", func() bool { return gone(uint32(running.Pid())) && gone(uint32(child)) })
 }
 
 // BenchmarkPythonOverhead is what a live window of four cases costs beyond the time in the model itself.

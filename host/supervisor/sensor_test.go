@@ -1,13 +1,13 @@
 package supervisor
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/config"
 )
 
@@ -37,12 +37,12 @@ func startCounted(t testing.TB, command []string, streamClock bool, options map[
 func (c *counted) awaitMore(t testing.TB) {
 	t.Helper()
 	before := c.count.Load()
-	eventually(t, "more observations", func() bool { return c.count.Load() > before && c.Health().State == contracts.StateOK })
+	testenv.Eventually(t, "more observations", func() bool { return c.count.Load() > before && c.Health().State == contracts.StateOK })
 }
 
 func (c *counted) awaitDone(t testing.TB) {
 	t.Helper()
-	eventually(t, "the sensor ends", func() bool {
+	testenv.Eventually(t, "the sensor ends", func() bool {
 		select {
 		case <-c.Done():
 			return true
@@ -54,7 +54,7 @@ func (c *counted) awaitDone(t testing.TB) {
 
 func awaitHealth(t testing.TB, health func() *contracts.PluginHealth, state, problem string) {
 	t.Helper()
-	eventually(t, state+": "+problem, func() bool {
+	testenv.Eventually(t, state+": "+problem, func() bool {
 		now := health()
 		return now.State == state && strings.Contains(now.Problem, problem)
 	})
@@ -67,7 +67,7 @@ func TestAFiniteSensorEnds(t *testing.T) {
 	if s.count.Load() != 3000 || s.disorder.Load() || s.Err() != nil || s.Health().State != contracts.StateDone {
 		t.Errorf("%d observations, disorder %v, error %v, health %v", s.count.Load(), s.disorder.Load(), s.Err(), s.Health())
 	}
-	eventually(t, "its process is released", func() bool { return s.Health().Pid == 0 })
+	testenv.Eventually(t, "its process is released", func() bool { return s.Health().Pid == 0 })
 }
 
 func TestAMissingDeviceIsRetried(t *testing.T) {
@@ -75,9 +75,7 @@ func TestAMissingDeviceIsRetried(t *testing.T) {
 	device := filepath.Join(t.TempDir(), "device")
 	s := startCounted(t, fixture("sensor"), false, map[string]any{"device": device})
 	awaitHealth(t, s.Health, contracts.StateDown, "plug it in")
-	if err := os.WriteFile(device, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, device, "")
 	s.awaitMore(t)
 }
 
@@ -113,6 +111,6 @@ func TestASensorsProblemsShowInItsHealth(t *testing.T) {
 	tell("relent")
 	awaitHealth(t, s.Health, contracts.StateOK, "")
 	tell("panic")
-	eventually(t, "a second run", func() bool { return s.Health().Restarts > 0 })
+	testenv.Eventually(t, "a second run", func() bool { return s.Health().Restarts > 0 })
 	awaitHealth(t, s.Health, contracts.StateOK, "")
 }

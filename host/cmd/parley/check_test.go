@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -26,9 +25,7 @@ func TestCheckAndPluginsAskACommandForItsOptions(t *testing.T) {
 		{[]string{"plugins"}, "", "streamforest", false},
 	} {
 		text := fmt.Sprintf("mqtt: {password: hunter2}\nsensors:\n  - name: mine\n    command: [%q, serve-plugin, simulator]\n    options: {%s}\n", parley, c.options)
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Write(t, path, text)
 		output, err := exec.Command(parley, append(c.args, "-c", path)...).CombinedOutput()
 		if (err != nil) != c.fails || !strings.Contains(string(output), c.want) || strings.Contains(string(output), "hunter2") {
 			t.Errorf("%v with %q: %v\n%s", c.args, c.options, err, output)

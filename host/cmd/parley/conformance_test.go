@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -47,18 +46,13 @@ var conformanceInputs = map[string]func(t *testing.T) string{
 	},
 	"camera": func(t *testing.T) string {
 		video := filepath.Join(t.TempDir(), "wall.avi")
-		if output, err := exec.Command(testenv.Program(t, "ffmpeg"), "-f", "lavfi", "-i", "color=gray:d=0.3", video).CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		testenv.Run(t, exec.Command(testenv.Program(t, "ffmpeg"), "-f", "lavfi", "-i", "color=gray:d=0.3", video))
 		return fmt.Sprintf("input: %q", video)
 	},
 }
 
 func inputOption(t *testing.T, name, content string) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testenv.File(t, name, content)
 	return fmt.Sprintf("input: %q", path)
 }
 

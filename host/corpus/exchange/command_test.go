@@ -14,7 +14,7 @@ import (
 )
 
 func TestFromAudacityThroughELANToCases(t *testing.T) {
-	labels := save(t, "take.txt", "1\t2\tana > robot\n2,5\t3\trobot > ana\n4\t6\tben > ana\n8\t9\tana > group\n")
+	labels := testenv.File(t, "take.txt", "1\t2\tana > robot\n2,5\t3\trobot > ana\n4\t6\tben > ana\n8\t9\tana > group\n")
 	dir := filepath.Dir(labels)
 	for _, arguments := range []string{
 		"import take.txt --agent robot --offset 1:00 --out first",
@@ -24,9 +24,7 @@ func TestFromAudacityThroughELANToCases(t *testing.T) {
 	} {
 		command := exec.Command(testenv.Parley(t), strings.Fields(arguments)...)
 		command.Dir = dir
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", arguments, err, output)
-		}
+		testenv.Run(t, command)
 	}
 	cases, err := table.Read(filepath.Join(dir, "target.ts"))
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/contracts/testenv/property"
 	"github.com/parley/parley/host/corpus"
 )
 
@@ -37,7 +38,7 @@ func TestAMeetingSurvivesELAN(t *testing.T) {
 }
 
 func TestAnyLabelsSurviveELAN(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		origin := rapid.SampledFrom([]contracts.Time{0, -5 * contracts.Second, 1798882740_123456}).Draw(r, "origin")
 		moment := rapid.Map(rapid.Int64Range(0, 5000), func(n int64) contracts.Time { return contracts.Time(n) })
 		labels := rapid.SliceOf(rapid.Custom(func(r *rapid.T) corpus.Label {
@@ -49,7 +50,7 @@ func TestAnyLabelsSurviveELAN(t *testing.T) {
 				Kind:      rapid.SampledFrom([]string{"", "turn", "backchannel"}).Draw(r, "kind"),
 			}
 		})).Draw(r, "labels")
-		recording := save(t, "a.jsonl", fmt.Sprintf(`{"t":%f,"speech":{"active":true}}`, origin.Seconds()))
+		recording := testenv.File(t, "a.jsonl", fmt.Sprintf(`{"t":%f,"speech":{"active":true}}`, origin.Seconds()))
 		if err := corpus.WriteLabels(corpus.LabelsPath(recording), labels); err != nil {
 			r.Fatal(err)
 		}
@@ -63,7 +64,7 @@ func TestAnyLabelsSurviveELAN(t *testing.T) {
 }
 
 func TestCorrectionsInELANComeBack(t *testing.T) {
-	recording := save(t, "a.jsonl", `{"t":1700000000,"presence":{"person":"ben","present":true}}`)
+	recording := testenv.File(t, "a.jsonl", `{"t":1700000000,"presence":{"person":"ben","present":true}}`)
 	label := corpus.Label{Start: 1700000001.000250, End: 1700000002.000750, Speaker: "ana", Addressee: "agent", Kind: "turn"}
 	if err := corpus.WriteLabels(corpus.LabelsPath(recording), []corpus.Label{label}); err != nil {
 		t.Fatal(err)

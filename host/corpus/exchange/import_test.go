@@ -14,15 +14,6 @@ import (
 	"github.com/parley/parley/host/corpus"
 )
 
-func save(t testing.TB, name, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 func run(job Import) error {
 	job.Written = func(string, int, string) {}
 	return job.Run()
@@ -56,10 +47,8 @@ func expect(t *testing.T, job Import, observations, labels string) {
 	if err := run(job); err != nil {
 		t.Fatal(err)
 	}
-	want := save(t, "want.jsonl", observations)
-	if err := os.WriteFile(corpus.LabelsPath(want), []byte("start,end,speaker,addressee,kind\n"+labels), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	want := testenv.File(t, "want.jsonl", observations)
+	testenv.Write(t, corpus.LabelsPath(want), "start,end,speaker,addressee,kind\n"+labels)
 	expectSame(t, want, job.Out)
 }
 
@@ -108,9 +97,9 @@ func TestAMapTurnsTiersIntoObservationsAndLabels(t *testing.T) {
 }
 
 func TestRTTMIsSpeechAndAudacityIsLabels(t *testing.T) {
-	rttm := save(t, "a.rttm", "SPEAKER one 1 1 1.5 <NA> <NA> ana <NA> <NA>\nSPEAKER two 1 9 1 <NA> <NA> cy <NA> <NA>\n"+
+	rttm := testenv.File(t, "a.rttm", "SPEAKER one 1 1 1.5 <NA> <NA> ana <NA> <NA>\nSPEAKER two 1 9 1 <NA> <NA> cy <NA> <NA>\n"+
 		"SPEAKER one 1 2 1 <NA> <NA> ana <NA> <NA>\nSPEAKER one 1 4 1 <NA> <NA> bot <NA> <NA>\n")
-	audacity := save(t, "a.txt", "1\t2.5\tAna > Bot (Turn)\n4\t5\tbot > group\n6\t7\tben\n")
+	audacity := testenv.File(t, "a.txt", "1\t2.5\tAna > Bot (Turn)\n4\t5\tbot > group\n6\t7\tben\n")
 	expect(t, Import{Inputs: []string{rttm, audacity}, Meeting: "one", Mapping: Mapping{Agent: "bot"}}, `
 		{"t":0,"presence":{"person":"ana","present":true}}
 		{"t":0,"presence":{"person":"ben","present":true}}
@@ -125,12 +114,12 @@ func TestRTTMIsSpeechAndAudacityIsLabels(t *testing.T) {
 func TestMergeAddsToARecordingInOrderOfArrival(t *testing.T) {
 	const early, late = `{"t":0,"sound":{"azimuth":10}}` + "\n", `{"t":1,"at":3,"words":{"text":"hi"}}` + "\n"
 	mapping := Mapping{Rules: []Rule{{Tier: "labels", Role: roleGesture, Person: "ana"}}}
-	expect(t, Import{Inputs: []string{save(t, "a.txt", "1\t2\tNod\n")}, Mapping: mapping, Merge: save(t, "r.jsonl", early+late)},
+	expect(t, Import{Inputs: []string{testenv.File(t, "a.txt", "1\t2\tNod\n")}, Mapping: mapping, Merge: testenv.File(t, "r.jsonl", early+late)},
 		early+`{"t":2,"gesture":{"person":"ana","kind":"nod","start":1}}`+"\n"+late, "")
 }
 
 func TestMistakesAreNamedAndNothingIsWritten(t *testing.T) {
-	labels := func(text string) []string { return []string{save(t, "a.txt", text)} }
+	labels := func(text string) []string { return []string{testenv.File(t, "a.txt", text)} }
 	for want, job := range map[string]Import{
 		"with --map":                     {Inputs: []string{"testdata/quiz.TextGrid"}},
 		`rule for "head"`:                {Inputs: labels("1\t2\tana\n"), Mapping: Mapping{Rules: []Rule{{Tier: "head", Role: roleGaze}}}},
@@ -140,7 +129,7 @@ func TestMistakesAreNamedAndNothingIsWritten(t *testing.T) {
 		`a.txt:2: tier "labels": "who?"`: {Inputs: labels("1\t2\tana\n3\t4\twho?\n")},
 		`a.txt:1: tier "labels": kind`:   {Inputs: labels("1\t2\tana > ben (aside)\n")},
 		"no annotation":                  {Inputs: labels("\n")},
-		"--meeting":                      {Inputs: []string{save(t, "a.rttm", "SPEAKER a 1 0 1 - - x\nSPEAKER b 1 0 1 - - x\n")}},
+		"--meeting":                      {Inputs: []string{testenv.File(t, "a.rttm", "SPEAKER a 1 0 1 - - x\nSPEAKER b 1 0 1 - - x\n")}},
 		"not AMI's":                      {Inputs: []string{t.TempDir()}},
 		"must end in":                    {Inputs: []string{"a.doc"}},
 	} {
@@ -153,7 +142,7 @@ func TestMistakesAreNamedAndNothingIsWritten(t *testing.T) {
 }
 
 func TestLabelsAreReplacedOnlyByForce(t *testing.T) {
-	job := Import{Inputs: []string{save(t, "a.txt", "1\t2\tana\n")}, Out: save(t, "a.labels.csv", "precious")}
+	job := Import{Inputs: []string{testenv.File(t, "a.txt", "1\t2\tana\n")}, Out: testenv.File(t, "a.labels.csv", "precious")}
 	err := run(job)
 	if kept, _ := os.ReadFile(job.Out); err == nil || string(kept) != "precious" {
 		t.Fatalf("got %v and %q", err, kept)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 // witnesses has two classifiers with independent, honest evidence; one of them overstates it, and a third is noise.
@@ -72,7 +74,7 @@ func TestNoAnswerGivesThePrior(t *testing.T) {
 }
 
 func TestAnyFitGivesProbabilitiesForAnySubset(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		classes, members := rapid.IntRange(2, 4).Draw(t, "classes"), rapid.IntRange(1, maxExhaustive+2).Draw(t, "members")
 		answer := func() []float32 {
 			p, share := make([]float32, classes), rapid.Float32Range(0, 1).Draw(t, "share")

@@ -94,9 +94,7 @@ func TestOpeningMissesAndLateDataAreHonoured(t *testing.T) {
 func TestABadLineComesAfterTheEventsBeforeIt(t *testing.T) {
 	path := recording(t, corpustest.Spec{Turns: 5})
 	text, _ := os.ReadFile(path)
-	if err := os.WriteFile(path, append(text, "{\"t\":99,\"spoken\":{}}\n{\"t\":100}\n"...), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, path, append(text, "{\"t\":99,\"spoken\":{}}\n{\"t\":100}\n"...))
 	var got events
 	_, err := replay.Run(t.Context(), path, engine.Config{}, bySum, replay.Listener{Event: got.add})
 	line := fmt.Sprint(strings.Count(string(text), "\n") + 1)
@@ -126,9 +124,7 @@ func TestCasesGetTheSoundOfTheirOwnTime(t *testing.T) {
 		t.Errorf("with no sound file: got %v", err)
 	}
 	ramp := exec.Command(testenv.Program(t, "ffmpeg"), "-f", "lavfi", "-i", "aevalsrc=t/10:s=16000:d=5", "-sample_fmt", "s16", corpus.AudioPath(path))
-	if output, err := ramp.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	testenv.Run(t, ramp)
 	if _, err := replay.Run(t.Context(), path, engine.Config{Audio: true}, bySum, listener); err != nil || len(pcm) != 2*9600 {
 		t.Fatalf("got %d bytes, %v", len(pcm), err)
 	}

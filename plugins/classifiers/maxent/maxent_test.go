@@ -95,9 +95,7 @@ func TestReachesTheObjectiveOfLIBLINEAR(t *testing.T) {
 	data.Examples[0].Label = 1 // LIBLINEAR's weights favour the first label that it meets.
 	path := learnertest.WriteLIBSVM(t, data)
 	for _, c := range []float64{0.01, 1, 100} {
-		if output, err := exec.Command(program, "-q", "-s", "6", "-e", "1e-6", "-c", fmt.Sprint(c), path, path+".model").CombinedOutput(); err != nil {
-			t.Fatal(err, string(output))
-		}
+		testenv.Run(t, exec.Command(program, "-q", "-s", "6", "-e", "1e-6", "-c", fmt.Sprint(c), path, path+".model"))
 		stored, _ := os.ReadFile(path + ".model")
 		_, listed, _ := strings.Cut(string(stored), "\nw\n")
 		var theirs, ours []float64

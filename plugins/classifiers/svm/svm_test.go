@@ -79,9 +79,7 @@ func TestAgreesWithLIBSVM(t *testing.T) {
 			exec.Command(trainer, append(strings.Fields(flags), "-q", trainPath, trainPath+".model")...),
 			exec.Command(predictor, testPath, trainPath+".model", testPath+".labels"),
 		} {
-			if output, err := command.CombinedOutput(); err != nil {
-				t.Fatal(err, string(output))
-			}
+			testenv.Run(t, command)
 		}
 		labels, _ := os.ReadFile(testPath + ".labels")
 		model, same := sdktest.Fit(t, build(t, options), train), 0

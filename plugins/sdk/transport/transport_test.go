@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 func TestBatchesKeepEveryItemInOrderAndWithinBounds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		heaviest := rapid.SampledFrom([]int{1, Part / 10, 2 * Part}).Draw(t, "heaviest")
 		weights := slices.Repeat(rapid.SliceOf(rapid.IntRange(0, heaviest)).Draw(t, "weights"), 50)
 		var joined []int

@@ -13,9 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv/property"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 	"github.com/parley/parley/plugins/sensors/internal/audio"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
+	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
 
 var end = &contracts.SensorInput{Observation: &contracts.Observation{End: true}}
@@ -58,11 +60,6 @@ func checkSaid(t *testing.T, observations []*contracts.Observation, want ...stri
 	if got := said(observations); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-}
-
-func awaitProblem(t *testing.T, host *sdktest.Host, want string) {
-	t.Helper()
-	audiotest.Eventually(t, "the problem is: "+want, func() bool { return strings.Contains(fmt.Sprint(host.Problem()), want) })
 }
 
 // scripted is a recogniser that does as a test says.
@@ -112,7 +109,7 @@ func TestEndlessSpeechIsCutWithNothingLost(t *testing.T) {
 }
 
 func TestOnTheStreamClockAllSpeechGetsWordsAndTimeNeverRunsBack(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		var edges []float64
 		last := 0.0
 		for _, gap := range rapid.SliceOfN(rapid.IntRange(1, 900), 0, 12).Draw(r, "gaps") {
@@ -152,7 +149,7 @@ func TestHearingNothingIsSaidButFailingIsNot(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkSaid(t, host.Observations(), "1.00-2.00", "5.00-6.00 what is?", "5.00-6.00 what is")
-	awaitProblem(t, host, "out of memory")
+	standin.AwaitProblem(t, host, "out of memory")
 }
 
 func TestASlowRecogniserLosesTheOldestSpeechAndHoldsNothingUp(t *testing.T) {
@@ -171,7 +168,7 @@ func TestASlowRecogniserLosesTheOldestSpeechAndHoldsNothingUp(t *testing.T) {
 	host.Send(inputs[:100]...)
 	<-busy
 	host.Send(append(inputs[100:], end)...)
-	awaitProblem(t, host, "has missed 55 stretches")
+	standin.AwaitProblem(t, host, "has missed 55 stretches")
 	close(release)
 	if err := host.Wait(t); err != nil {
 		t.Fatal(err)
@@ -188,9 +185,9 @@ func TestWordsComeWhenTheMicrophoneStopsInMidSpeech(t *testing.T) {
 func TestSpeechWithNoAudioSaysWhatIsMissing(t *testing.T) {
 	host := sdktest.Start(t, measuring.sensor(), false)
 	host.Send(heard("", nil, 1, 2)...)
-	awaitProblem(t, host, "add a micarray sensor")
+	standin.AwaitProblem(t, host, "add a micarray sensor")
 	host.Send(heard("", audiotest.Silence(0.1))...)
-	awaitProblem(t, host, "<nil>")
+	standin.AwaitProblem(t, host, "<nil>")
 }
 
 func TestWrongOptionsAreRefused(t *testing.T) {

@@ -2,7 +2,6 @@ package asr
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,15 +11,13 @@ import (
 	"github.com/parley/parley/plugins/sdk"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
+	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
 
 func withGrammar(t *testing.T, text string) sdk.Sensor {
 	t.Helper()
 	testenv.Program(t, sphinxProgram)
-	path := filepath.Join(t.TempDir(), "quiz.gram")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testenv.File(t, "quiz.gram", text)
 	return sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"grammar": %q}`, path))
 }
 
@@ -52,7 +49,7 @@ func TestPocketsphinxHearsAQuietMicrophoneFromTheFirstSentence(t *testing.T) {
 }
 
 func TestPocketsphinxFaultsSayWhatToDo(t *testing.T) {
-	awaitProblem(t, sdktest.Start(t, withGrammar(t, strings.Replace(quiz, "hint", "zzyzxq", 1)), false), "'zzyzxq' is missing in the dictionary")
+	standin.AwaitProblem(t, sdktest.Start(t, withGrammar(t, strings.Replace(quiz, "hint", "zzyzxq", 1)), false), "'zzyzxq' is missing in the dictionary")
 	t.Setenv("PATH", t.TempDir())
-	awaitProblem(t, sdktest.Start(t, sdktest.Sensor(t, Plugin(), ""), false), "apt install pocketsphinx")
+	standin.AwaitProblem(t, sdktest.Start(t, sdktest.Sensor(t, Plugin(), ""), false), "apt install pocketsphinx")
 }

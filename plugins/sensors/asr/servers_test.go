@@ -22,6 +22,7 @@ import (
 	"github.com/parley/parley/plugins/sdk/sdktest"
 	"github.com/parley/parley/plugins/sensors/internal/audio"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
+	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
 
 // The servers are told of speech from 1 s to 2 s of this sound, so they must get it from 0.7 s to 2.3 s.
@@ -110,7 +111,7 @@ func wyomingServer(link net.Conn) {
 func TestWyoming(t *testing.T) {
 	address := serveTCP(t, "127.0.0.1:0", wyomingServer).Addr()
 	checkTexts(t, converse(t, `{"backend": "wyoming", "url": "%s", "language": "fr"}`, address), 0, "Où", "Où est-il ?", "Où est-il ?")
-	awaitProblem(t, converse(t, `{"backend": "wyoming", "url": "%s"}`, address), "the server says")
+	standin.AwaitProblem(t, converse(t, `{"backend": "wyoming", "url": "%s"}`, address), "the server says")
 }
 
 func TestARecogniserThatIsDownIsTakenBack(t *testing.T) {
@@ -118,16 +119,16 @@ func TestARecogniserThatIsDownIsTakenBack(t *testing.T) {
 	server.Close()
 	host := sdktest.Start(t, sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"backend": "wyoming", "url": "%s", "language": "fr"}`, server.Addr())), false)
 	down := fmt.Sprintf("no wyoming server answers at %s: start it", server.Addr())
-	awaitProblem(t, host, down)
+	standin.AwaitProblem(t, host, down)
 
 	server = serveTCP(t, server.Addr().String(), wyomingServer)
-	awaitProblem(t, host, "<nil>")
+	standin.AwaitProblem(t, host, "<nil>")
 	host.Send(heard("", noise, 1, 2)...)
 	host.Await(t, func(o []*contracts.Observation) bool { return slices.Contains(said(o), "1.00-2.00 Où est-il ?") })
 
 	server.Close()
 	host.Send(heard("", noise, 1, 2)...)
-	awaitProblem(t, host, down)
+	standin.AwaitProblem(t, host, down)
 }
 
 func TestAServerThatHangsOrBabblesIsGivenUpOn(t *testing.T) {
@@ -141,7 +142,7 @@ func TestAServerThatHangsOrBabblesIsGivenUpOn(t *testing.T) {
 			_, _ = io.Copy(io.Discard, link)
 		})
 		timeout := map[bool]string{true: "10ms", false: "1m"}[reply == ""]
-		awaitProblem(t, converse(t, `{"backend": "wyoming", "url": "%s", "timeout": %q}`, server.Addr(), timeout), want)
+		standin.AwaitProblem(t, converse(t, `{"backend": "wyoming", "url": "%s", "timeout": %q}`, server.Addr(), timeout), want)
 	}
 }
 

@@ -98,9 +98,7 @@ func film(t testing.TB, frames int, filter string, scene func(frame int) []sitte
 	encode := exec.Command(ffmpeg, "-v", "error", "-f", "rawvideo", "-pix_fmt", "rgba", "-s", "640x480", "-r", "15", "-i", "-",
 		"-vf", filter, "-pix_fmt", "yuv420p", "-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", path)
 	encode.Stdin = &raw
-	if output, err := encode.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	testenv.Run(t, encode)
 	return path
 }
 

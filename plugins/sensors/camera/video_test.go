@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 )
 
@@ -29,10 +28,7 @@ func failure(t *testing.T, options string) string {
 
 func TestFaultsSayWhatToDo(t *testing.T) {
 	video := film(t, 1, "null", still())
-	text := filepath.Join(t.TempDir(), "notes.mp4")
-	if err := os.WriteFile(text, []byte("no video"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	text := testenv.File(t, "notes.mp4", "no video")
 	for name, c := range map[string]struct{ input, emptyFolderFor, want string }{
 		"unplugged":   {"/dev/video-unplugged", "", "plug"},
 		"no file":     {video + ".gone", "", "does not exist"},

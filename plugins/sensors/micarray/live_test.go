@@ -37,10 +37,7 @@ func BenchmarkLive(b *testing.B) {
 
 // startSense returns once the sensor has given its first observation.
 func startSense(b *testing.B, options string) *os.Process {
-	config := filepath.Join(b.TempDir(), "parley.yaml")
-	if err := os.WriteFile(config, []byte("sensors: [{plugin: micarray, options: "+options+"}]"), 0o600); err != nil {
-		b.Fatal(err)
-	}
+	config := testenv.File(b, "parley.yaml", "sensors: [{plugin: micarray, options: "+options+"}]")
 	host := exec.Command(testenv.Parley(b), "sense", "-c", config)
 	host.Stderr = os.Stderr
 	output, err := host.StdoutPipe()

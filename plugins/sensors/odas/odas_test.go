@@ -2,8 +2,6 @@ package odas
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,12 +9,13 @@ import (
 	"time"
 
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
 
 func listening(t *testing.T, moreOptions string) (*sdktest.Host, string) {
-	address := standin.FreeAddress(t)
+	address := testenv.FreeAddress(t)
 	return sdktest.Start(t, sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"listen":%q%s}`, address, moreOptions)), true), address
 }
 
@@ -51,13 +50,13 @@ func TestACrashEndsSpeechAndTheNextRunGoesOn(t *testing.T) {
 		`{"t":1.44,"speech":{"active":true}}`, `{"t":1.912,"speech":{"active":false}}`)
 	standin.AwaitProblem(t, host, "ODAS is gone")
 	standin.StartODAS(t, address).Hear(1)
-	standin.Await(t, "the problem to clear", func() bool { return host.Problem() == nil })
+	testenv.Eventually(t, "the problem to clear", func() bool { return host.Problem() == nil })
 }
 
 const potentialMessage = `{"timeStamp": 1, "src": [{ "x": 0.1, "y": 0.2, "z": 0.9, "E": 0.4 }]}`
 
 func TestPotentialSourcesAreTakenOnlyOnTheirOwnPort(t *testing.T) {
-	other := standin.FreeAddress(t)
+	other := testenv.FreeAddress(t)
 	host, address := listening(t, fmt.Sprintf(`,"potential":%q`, other))
 	for _, to := range []string{other, address} {
 		odas := standin.StartODAS(t, to)
@@ -68,10 +67,7 @@ func TestPotentialSourcesAreTakenOnlyOnTheirOwnPort(t *testing.T) {
 }
 
 func readFile(t *testing.T, content, moreOptions string) ([]string, error) {
-	path := filepath.Join(t.TempDir(), "tracks.txt")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testenv.File(t, "tracks.txt", content)
 	host := sdktest.NewHost(true)
 	err := sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"input":%q%s}`, path, moreOptions)).Run(t.Context(), host)
 	return standin.Facts(host.Observations()), err

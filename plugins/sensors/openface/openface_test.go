@@ -32,10 +32,7 @@ var (
 )
 
 func readFile(t *testing.T, content string) ([]string, error) {
-	path := filepath.Join(t.TempDir(), "faces.csv")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testenv.File(t, "faces.csv", content)
 	host := sdktest.NewHost(true)
 	err := sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"input":%q}`, path)).Run(t.Context(), host)
 	return standin.Facts(host.Observations()), err

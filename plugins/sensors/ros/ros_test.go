@@ -9,6 +9,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
@@ -60,7 +61,7 @@ func TestAKnownPersonFromArrivalToLeaving(t *testing.T) {
 		`{"t":2.5,"speech":{"person":"ana","active":false}}`,
 		`{"t":2.5,"words":{"person":"ana","start":1,"text":"what is that","final":true,"confidence":0.8,"id":"v1-0"}}`,
 		`{"t":2.5,"presence":{"person":"ana","present":false}}`)
-	standin.Await(t, "an unsubscription", func() bool { return robot.Subscribed("/humans/persons/ana/face_id") == "" })
+	testenv.Eventually(t, "an unsubscription", func() bool { return robot.Subscribed("/humans/persons/ana/face_id") == "" })
 }
 
 func TestVoicesWithNoFaceAreLeftToTheClassifiers(t *testing.T) {
@@ -132,7 +133,7 @@ func TestEventsGoOutAndTheRobotsStateComesIn(t *testing.T) {
 	} {
 		host.Send(&contracts.SensorInput{Event: event})
 	}
-	standin.Await(t, "the judgement", func() bool { return len(robot.Received("/parley/utterance")) == 1 })
+	testenv.Eventually(t, "the judgement", func() bool { return len(robot.Received("/parley/utterance")) == 1 })
 	var judged struct{ Utterance struct{ Text string } }
 	if err := json.Unmarshal([]byte(robot.Received("/parley/utterance")[0]), &judged); err != nil || judged.Utterance.Text != `"op": "call_service"` {
 		t.Errorf("the judgement came as %v, %v", judged, err)
@@ -168,7 +169,7 @@ func TestProblemsSayWhatToDo(t *testing.T) {
 	fmt.Fprint(robot, `{"op":"status","level":"error","msg":"Unable to import hri_msgs"}`)
 	expect("hri_msgs is installed")
 
-	absent := sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"url":"ws://me:hunter2@%s/?key=sesame"}`, standin.FreeAddress(t)))
+	absent := sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"url":"ws://me:hunter2@%s/?key=sesame"}`, testenv.FreeAddress(t)))
 	err := fmt.Sprint(absent.Run(t.Context(), sdktest.NewHost(false)))
 	if !strings.Contains(err, "ros2 launch") || strings.Contains(err, "hunter2") || strings.Contains(err, "sesame") {
 		t.Errorf("with no rosbridge: %s", err)

@@ -2,12 +2,12 @@ package tiers
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/parley/parley/contracts/testenv"
 )
 
 const (
@@ -52,10 +52,7 @@ item []:
 
 // summary reads a file, and gives its spans or its error as text.
 func summary(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testenv.File(t, name, text)
 	document, err := Read(path)
 	if err != nil {
 		return err.Error()

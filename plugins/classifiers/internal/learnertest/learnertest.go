@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sdk"
 )
 
@@ -72,9 +71,5 @@ func WriteLIBSVM(t testing.TB, data *sdk.Dataset) string {
 		}
 		text.WriteByte('\n')
 	}
-	path := filepath.Join(t.TempDir(), "cases")
-	if err := os.WriteFile(path, text.Bytes(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return testenv.File(t, "cases", text.Bytes())
 }

@@ -38,9 +38,7 @@ func checkTones(t *testing.T, got []audiotest.Sound, tolerance float64) {
 func convert(t testing.TB, from, name string, arguments ...string) string {
 	t.Helper()
 	to := filepath.Join(t.TempDir(), name)
-	if output, err := exec.Command(testenv.Program(t, "sox"), slices.Concat([]string{"-D", from}, arguments, []string{to})...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	testenv.Run(t, exec.Command(testenv.Program(t, "sox"), slices.Concat([]string{"-D", from}, arguments, []string{to})...))
 	return to
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sensors/internal/audio"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
 )
@@ -52,7 +53,7 @@ func TestDevicesGiveEachChannelExactly(t *testing.T) {
 		played = append(played, slices.Repeat(audiotest.Sound{float32(c+1) / 64}, 4000))
 	}
 	pulse.Play("array", audiotest.Write(t, played...))
-	audiotest.Eventually(t, "the sound is in", func() bool { return len(heard()[5]) >= 1000 })
+	testenv.Eventually(t, "the sound is in", func() bool { return len(heard()[5]) >= 1000 })
 	for c, got := range heard()[:6] {
 		if slices.Min(got) != played[c][0] || slices.Max(got) != played[c][0] {
 			t.Errorf("channel %d runs from %v to %v, want %v", c, slices.Min(got), slices.Max(got), played[c][0])

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 	"pgregory.net/rapid"
 
+	"github.com/parley/parley/contracts/testenv/property"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
 	"github.com/parley/parley/plugins/sensors/internal/direction"
 	"github.com/parley/parley/plugins/sensors/internal/dsp"
@@ -48,7 +49,7 @@ func apart(a, b float64) float64 { return math.Abs(math.Remainder(a-b, 360)) }
 var burst = slices.Concat(audiotest.Silence(0.192), audiotest.Pink(0.064, -26, 1))
 
 func TestAnyLayoutFindsAnyDirection(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		count, turn := rapid.IntRange(3, 8).Draw(t, "mics"), rapid.Float64Range(0, 7).Draw(t, "turn")
 		var mics [][]float64
 		for m := range count {

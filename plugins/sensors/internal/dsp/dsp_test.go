@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/parley/parley/contracts/testenv/property"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
 	"github.com/parley/parley/plugins/sensors/internal/dsp"
 )
@@ -20,7 +21,7 @@ func sine(hertz float64, rate, count int) []float32 {
 }
 
 func TestResamplingKeepsAToneAndItsTimingHoweverTheInputIsCut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rate, hertz := rapid.IntRange(8000, 96000).Draw(t, "rate"), rapid.Float64Range(50, 3000).Draw(t, "hertz")
 		resampler := dsp.NewResamplers(1, rate, 16000)[0]
 		var output []float32
@@ -54,7 +55,7 @@ func TestLevelIgnoresAnOffset(t *testing.T) {
 func TestPitchFindsTheFundamentalInNoise(t *testing.T) {
 	noise := audiotest.Pink(1, -41, 1)
 	var pitch dsp.Pitch
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := rapid.Float64Range(70, 520).Draw(t, "hertz")
 		if got, voiced := pitch.Find(audiotest.Mix(audiotest.Hum(0.064, want, -26), noise)); !voiced || math.Abs(got/want-1) > 0.015 {
 			t.Fatalf("got %v", got)

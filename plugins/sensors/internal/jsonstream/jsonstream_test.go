@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 func TestValuesSurviveAnyCutAndTheLimitIsForEachAlone(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		texts := rapid.SliceOf(rapid.StringN(0, 20, 20)).Draw(t, "texts")
 		var stream string
 		for _, text := range texts {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 )
 
@@ -39,5 +40,5 @@ func Expect(t testing.TB, host *sdktest.Host, about string, want ...string) {
 // AwaitProblem waits until the problem that a sensor reports contains a text.
 func AwaitProblem(t testing.TB, host *sdktest.Host, text string) {
 	t.Helper()
-	Await(t, "a problem with "+text, func() bool { return strings.Contains(fmt.Sprint(host.Problem()), text) })
+	testenv.Eventually(t, "a problem with "+text, func() bool { return strings.Contains(fmt.Sprint(host.Problem()), text) })
 }

@@ -6,6 +6,8 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/parley/parley/contracts/testenv"
 )
 
 // Source is a sound that ODAS tracks.
@@ -42,7 +44,7 @@ type ODAS struct {
 func StartODAS(t testing.TB, address string) *ODAS {
 	t.Helper()
 	o := &ODAS{}
-	Await(t, "a listener on "+address, func() bool {
+	testenv.Eventually(t, "a listener on "+address, func() bool {
 		var err error
 		o.connection, err = net.Dial("tcp", address)
 		return err == nil

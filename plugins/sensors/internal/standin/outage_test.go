@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/neural"
+	"github.com/parley/parley/plugins/sensors/internal/hosttest"
 	"github.com/parley/parley/plugins/sensors/internal/onnx/onnxtest"
 	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
@@ -28,21 +29,21 @@ func TestACameraThatIsUnpluggedIsReportedAndTakenBack(t *testing.T) {
 		}
 	}))
 	t.Cleanup(camera.Close)
-	h := startHost(t, fmt.Sprintf("sensors: [{plugin: camera, options: {url: %q, fps: 5}}, {plugin: mqtt}]", camera.URL))
+	h := hosttest.Start(t, fmt.Sprintf("sensors: [{plugin: camera, options: {url: %q, fps: 5}}, {plugin: mqtt}]", camera.URL))
 	for outage := range 2 {
 		plugged.Store(false)
-		h.reports("camera", contracts.StateDown, "check that the camera is on")
-		h.observe([]byte(`{"words":{"person":"ana","text":"hello","typed":true}}`))
-		h.judged(outage + 1)
+		h.Reports("camera", contracts.StateDown, "check that the camera is on")
+		h.Observe([]byte(`{"words":{"person":"ana","text":"hello","typed":true}}`))
+		h.Judged(outage + 1)
 		plugged.Store(true)
-		h.reports("camera", contracts.StateOK, "")
+		h.Reports("camera", contracts.StateOK, "")
 	}
 }
 
 func TestLiveAdaptersAreTakenBack(t *testing.T) {
-	address, rosbridge := standin.FreeAddress(t), standin.StartRosbridge(t)
-	h := startHost(t, fmt.Sprintf("sensors: [{plugin: odas, options: {listen: %q}}, {plugin: ros, options: {url: %q}}]", address, rosbridge.URL))
-	h.reports("odas", contracts.StateDegraded, "start odaslive")
+	address, rosbridge := testenv.FreeAddress(t), standin.StartRosbridge(t)
+	h := hosttest.Start(t, fmt.Sprintf("sensors: [{plugin: odas, options: {listen: %q}}, {plugin: ros, options: {url: %q}}]", address, rosbridge.URL))
+	h.Reports("odas", contracts.StateDegraded, "start odaslive")
 	for run := range 2 {
 		robot, odas := rosbridge.Accept(), standin.StartODAS(t, address)
 		robot.Track("faces")
@@ -52,11 +53,11 @@ func TestLiveAdaptersAreTakenBack(t *testing.T) {
 			time.Sleep(80 * time.Millisecond)
 		}
 		odas.Crash()
-		h.judged(run + 1)
-		standin.Await(t, "a judgement on ROS", func() bool {
+		h.Judged(run + 1)
+		testenv.Eventually(t, "a judgement on ROS", func() bool {
 			return strings.Contains(strings.Join(robot.Received("/parley/utterance"), ""), `"final":true`)
 		})
-		h.reports("odas", contracts.StateDegraded, "ODAS is gone")
+		h.Reports("odas", contracts.StateDegraded, "ODAS is gone")
 		robot.Drop()
 	}
 }

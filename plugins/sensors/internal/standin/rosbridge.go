@@ -13,6 +13,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"github.com/parley/parley/contracts/testenv"
 )
 
 // Object is a ROS message.
@@ -46,7 +48,7 @@ func StartRosbridge(t testing.TB) *Rosbridge {
 		}
 		c := &Client{socket: socket, subscribed: map[string]string{}, advertised: map[string]string{}, received: map[string][]string{}}
 		c.chopper = newChopper(t, func(piece []byte) error {
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 			defer cancel()
 			return socket.Write(ctx, websocket.MessageText, piece)
 		})
@@ -64,7 +66,7 @@ func (r *Rosbridge) Accept() *Client {
 	select {
 	case c := <-r.clients:
 		return c
-	case <-time.After(patience):
+	case <-time.After(testenv.Patience):
 		r.t.Fatal("nothing connected to rosbridge")
 		return nil
 	}
@@ -116,7 +118,7 @@ func (c *Client) Publish(topic, messageType string, message Object) {
 	c.t.Helper()
 	if c.Subscribed(topic) != messageType {
 		c.Flush()
-		Await(c.t, "a subscription to "+topic+" as "+messageType, func() bool { return c.Subscribed(topic) == messageType })
+		testenv.Eventually(c.t, "a subscription to "+topic+" as "+messageType, func() bool { return c.Subscribed(topic) == messageType })
 	}
 	if err := json.NewEncoder(c).Encode(Object{"op": "publish", "topic": topic, "msg": message}); err != nil {
 		c.t.Fatal(err)

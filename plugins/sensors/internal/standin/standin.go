@@ -4,12 +4,8 @@ package standin
 
 import (
 	"math/rand/v2"
-	"net"
 	"testing"
-	"time"
 )
-
-const patience = 60 * time.Second
 
 // chopper splits and glues what is written to it.
 type chopper struct {
@@ -43,25 +39,4 @@ func (c *chopper) sendFirst(size int) {
 		c.t.Errorf("a stand-in could not send: %v", err)
 	}
 	c.pending = c.pending[size:]
-}
-
-// FreeAddress is a loopback address on which nothing listens.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// Await waits for a condition, and fails the test if it never holds.
-func Await(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
 }

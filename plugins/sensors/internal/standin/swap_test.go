@@ -10,6 +10,8 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/plugins/sensors/internal/hosttest"
 	"github.com/parley/parley/plugins/sensors/internal/standin"
 )
 
@@ -58,19 +60,19 @@ func (u turn) frame(number int, t float64) frame {
 // feed is one way to bring the scene to Parley. Each act is a fresh run of it, whose clock starts again where it can.
 type feed struct {
 	sensors string
-	begin   func(h *host)
+	begin   func(h *hosttest.Host)
 	show    func(frame)
 	flush   func()
 	crash   func()
 }
 
 func native() feed {
-	var to *host
+	var to *hosttest.Host
 	var lines []byte
 	speaking := false
 	return feed{
 		sensors: "[{plugin: mqtt}]",
-		begin:   func(h *host) { to = h },
+		begin:   func(h *hosttest.Host) { to = h },
 		show: func(f frame) {
 			if now := f.speaker >= 0; now != speaking {
 				speaking, lines = now, jsonl.Append(lines, &contracts.Observation{T: &f.t, Speech: &contracts.Speech{Active: &now}})
@@ -84,7 +86,7 @@ func native() feed {
 			}
 		},
 		flush: func() {
-			to.observe(lines)
+			to.Observe(lines)
 			lines = nil
 		},
 		crash: func() {},
@@ -93,13 +95,13 @@ func native() feed {
 
 // odasAndOpenFace has an array that is mounted upside down and turned.
 func odasAndOpenFace(t *testing.T) feed {
-	address, path := standin.FreeAddress(t), filepath.Join(t.TempDir(), "faces.csv")
+	address, path := testenv.FreeAddress(t), filepath.Join(t.TempDir(), "faces.csv")
 	var odas *standin.ODAS
 	var openface *standin.OpenFace
 	return feed{
 		sensors: fmt.Sprintf("[{plugin: odas, mount: {yaw: 90, mirror: true}, options: {listen: %q}}, "+
 			"{plugin: openface, options: {input: %q, follow: true}}]", address, path),
-		begin: func(*host) {
+		begin: func(*hosttest.Host) {
 			odas, openface = standin.StartODAS(t, address), standin.StartOpenFace(t, path, 1/frameSeconds)
 		},
 		show: func(f frame) {
@@ -129,7 +131,7 @@ func ros4hri(t *testing.T, personManager bool) feed {
 	var runs, frames int
 	return feed{
 		sensors: fmt.Sprintf("[{plugin: ros, options: {url: %q}}]", server.URL),
-		begin: func(*host) {
+		begin: func(*hosttest.Host) {
 			robot, runs, frames = server.Accept(), runs+1, 0
 			ids = []string{fmt.Sprint("a", runs), fmt.Sprint("b", runs)}
 			robot.MountCamera()
@@ -166,7 +168,7 @@ func TestOneSceneGivesTheSameAnswersThroughEveryAdapter(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			feed := newFeed(t)
-			h := startHost(t, "clock: stream\nsensors: "+feed.sensors)
+			h := hosttest.Start(t, "clock: stream\nsensors: "+feed.sensors)
 			var want []turn
 			for i, act := range acts {
 				if i > 0 {
@@ -180,9 +182,9 @@ func TestOneSceneGivesTheSameAnswersThroughEveryAdapter(t *testing.T) {
 					want = append(want, u)
 				}
 				feed.flush()
-				h.judged(len(want))
+				h.Judged(len(want))
 			}
-			finals := h.judged(len(want))
+			finals := h.Judged(len(want))
 			// Where Parley gives the ids, the first two speakers show which is whose.
 			names := map[string]string{"agent": "agent", finals[0].Speaker: "ana", finals[1].Speaker: "ben"}
 			var got []turn

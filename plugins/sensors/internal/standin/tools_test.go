@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -36,15 +37,15 @@ func walkabout(t *testing.T, folder string) {
 			faces += standin.OpenFaceRow(frame+1, 0, float64(frame)/10, standin.Head{X: at[0], Y: at[1], Yaw: 180})
 		}
 	}
-	writeFile(t, folder, "tracks.json", tracks)
-	writeFile(t, folder, "faces.csv", faces)
+	testenv.Write(t, filepath.Join(folder, "tracks.json"), tracks)
+	testenv.Write(t, filepath.Join(folder, "faces.csv"), faces)
 }
 
 func TestCalibrateMendsWhatDoctorFinds(t *testing.T) {
 	folder := t.TempDir()
 	walkabout(t, folder)
 	config := func(mount string) string {
-		return writeFile(t, folder, "parley.yaml", fmt.Sprintf("sensors:\n- {plugin: openface, options: {input: faces.csv}}\n"+
+		return testenv.Write(t, filepath.Join(folder, "parley.yaml"), fmt.Sprintf("sensors:\n- {plugin: openface, options: {input: faces.csv}}\n"+
 			"- plugin: odas\n  options: {input: tracks.json, hop: 1600}\n%s", strings.ReplaceAll("  "+mount, "\n", "\n  ")))
 	}
 	wrong := config("mount: {z: 0.9, yaw: -20}")
@@ -62,7 +63,7 @@ func TestCalibrateMendsWhatDoctorFinds(t *testing.T) {
 	if m := found.Mount; err != nil || math.Hypot(m.X, m.Y+0.5) > 0.03 || m.Z != 0.9 || math.Abs(m.Yaw-110) > 1 || !m.Mirror {
 		t.Fatalf("%v\n%s", err, printed)
 	}
-	recording := writeFile(t, folder, "take.jsonl", parley(t, true, "sense", "-c", wrong))
+	recording := testenv.Write(t, filepath.Join(folder, "take.jsonl"), parley(t, true, "sense", "-c", wrong))
 	if again := parley(t, true, "calibrate", "-c", wrong, recording); again != printed {
 		t.Errorf("from a recording:\n%s", again)
 	}
@@ -70,8 +71,8 @@ func TestCalibrateMendsWhatDoctorFinds(t *testing.T) {
 }
 
 func TestDoctorSaysWhatToDoAboutEachLiveSensor(t *testing.T) {
-	config := writeFile(t, t.TempDir(), "parley.yaml", fmt.Sprintf("sensors: [{plugin: camera, options: {input: /dev/video-unplugged}}, "+
-		"{plugin: ros, options: {url: 'ws://%s'}}, {plugin: odas, options: {listen: %q}}]", standin.FreeAddress(t), standin.FreeAddress(t)))
+	config := testenv.File(t, "parley.yaml", fmt.Sprintf("sensors: [{plugin: camera, options: {input: /dev/video-unplugged}}, "+
+		"{plugin: ros, options: {url: 'ws://%s'}}, {plugin: odas, options: {listen: %q}}]", testenv.FreeAddress(t), testenv.FreeAddress(t)))
 	// On a busy machine, the sensors may take longer to start than the first try allows.
 	var report string
 	for _, length := range []string{"1s", "5s", "30s"} {

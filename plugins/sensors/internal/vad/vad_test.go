@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/contracts/testenv/property"
 	"github.com/parley/parley/plugins/neural"
 	"github.com/parley/parley/plugins/sensors/internal/audio/audiotest"
 	"github.com/parley/parley/plugins/sensors/internal/dsp"
@@ -151,7 +152,7 @@ func readRTTM(t *testing.T, path string) (spans []span) {
 }
 
 func TestAGateDatesItsChangesInOrderAndStopsPromptly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var gate vad.Gate
 		last, quiet := -1, 0
 		for i, evidence := range rapid.SliceOf(rapid.SampledFrom([]vad.Evidence{vad.Quiet, vad.Stir, vad.Unsure, vad.Voice})).Draw(t, "blocks") {

@@ -3,12 +3,12 @@ package probe
 import (
 	"testing"
 
-	"pgregory.net/rapid"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 func TestPortableLoopsMatchToo(t *testing.T) {
 	defer func(avx2 bool) { hasAVX2 = avx2 }(hasAVX2)
 	hasAVX2 = false
-	rapid.Check(t, checkStatistics)
-	rapid.Check(t, checkKernel)
+	property.Check(t, checkStatistics)
+	property.Check(t, checkKernel)
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 var frameValues = rapid.OneOf(rapid.Just(unknown), rapid.Map(rapid.IntRange(-40, 40), func(n int) float32 { return float32(n) / 8 }))
@@ -78,9 +79,9 @@ func checkKernel(t *rapid.T) {
 	}
 }
 
-func TestStatisticsMatchTheirDefinitions(t *testing.T) { rapid.Check(t, checkStatistics) }
+func TestStatisticsMatchTheirDefinitions(t *testing.T) { property.Check(t, checkStatistics) }
 
-func TestKernelMatchesItsDefinition(t *testing.T) { rapid.Check(t, checkKernel) }
+func TestKernelMatchesItsDefinition(t *testing.T) { property.Check(t, checkKernel) }
 
 func TestSpectrumMatchesItsDefinition(t *testing.T) {
 	x := []float32{3, 1, 4, 1, 5, 9, 2, 6, 5}

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 var unknown = float32(math.NaN())
@@ -38,7 +40,7 @@ func drawTable(t *rapid.T) (*Table, [][]float32) {
 }
 
 func TestRanksCountTheEdgesBelow(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Float32(), 1, 600).Draw(t, "values")
 		column := NewColumn(slices.Clone(values[:len(values)/2]), rapid.IntRange(2, 254).Draw(t, "edges"), len(values))
 		column.Set(0, values)
@@ -59,7 +61,7 @@ func entropy(labels []int32) float64 {
 }
 
 func TestSearchFindsTheHighestInformationGain(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		table, rows := drawTable(t)
 		want := 0.0
 		for column := range table.Columns {
@@ -86,7 +88,7 @@ func TestSearchFindsTheHighestInformationGain(t *testing.T) {
 
 // Boosting parts rows by rank, and a model by threshold: they must reach the same leaves.
 func TestBoostedTreesGiveTheScoresOfTraining(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		table, rows := drawTable(t)
 		// Each row is held out once as a copy, so its scores are reported.
 		n := len(rows)

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parley/parley/contracts/testenv"
 )
@@ -40,7 +39,7 @@ func StartPulse(t testing.TB) *Pulse {
 		p.Stop()
 		os.RemoveAll(folder)
 	})
-	Eventually(t, "PulseAudio answers", func() bool { return p.command("pactl", "info").Run() == nil })
+	testenv.Eventually(t, "PulseAudio answers", func() bool { return p.command("pactl", "info").Run() == nil })
 	return p
 }
 
@@ -59,11 +58,7 @@ func (p *Pulse) command(program string, arguments ...string) *exec.Cmd {
 
 func (p *Pulse) run(program string, arguments ...string) string {
 	p.t.Helper()
-	output, err := p.command(program, arguments...).CombinedOutput()
-	if err != nil {
-		p.t.Fatalf("%s %v: %v\n%s", program, arguments, err, output)
-	}
-	return strings.TrimSpace(string(output))
+	return strings.TrimSpace(testenv.Run(p.t, p.command(program, arguments...)))
 }
 
 // Plug adds a null sink, whose sound is recorded from the input NAME.monitor, and returns what takes it away.
@@ -83,14 +78,4 @@ func (p *Pulse) Microphone(name, sink string) {
 func (p *Pulse) Play(sink, path string) {
 	p.t.Helper()
 	p.run("paplay", "--device="+sink, "--no-remap", "--no-remix", path)
-}
-
-// Eventually waits for a condition, and fails the test when it has not held within a minute.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }

@@ -7,8 +7,6 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -82,11 +80,7 @@ func Write(t testing.TB, channels ...Sound) string {
 			interleaved = append(interleaved, channel[i])
 		}
 	}
-	path := filepath.Join(t.TempDir(), "sound.wav")
-	if err := os.WriteFile(path, audio.EncodeWAV(audio.EncodePCM(interleaved), len(channels), contracts.AudioRate), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return testenv.File(t, "sound.wav", audio.EncodeWAV(audio.EncodePCM(interleaved), len(channels), contracts.AudioRate))
 }
 
 // Gain makes a sound louder by some decibels.
