@@ -76,13 +76,12 @@ func quantise(values []float32) (step float32) {
 
 // inverseCholesky returns the inverse of the lower triangular L for which L Lᵀ = gram + ridge × I.
 func inverseCholesky(gram simd.Matrix) simd.Matrix {
-	factor, inverse := simd.NewMatrix(gram.Rows, gram.Rows), simd.NewMatrix(gram.Rows, gram.Rows)
+	factor := gram
+	factor.Data = slices.Clone(gram.Data)
+	factor.Cholesky(func(diagonal, explained float32) float32 { return max(diagonal+ridge-explained, ridge) })
+	inverse := simd.NewMatrix(gram.Rows, gram.Rows)
 	for i := range gram.Rows {
 		row, inverseRow := factor.Row(i), inverse.Row(i)
-		for j := range i {
-			row[j] = (gram.Row(i)[j] - simd.Dot(row[:j], factor.Row(j))) / factor.Row(j)[j]
-		}
-		row[i] = float32(math.Sqrt(float64(max(gram.Row(i)[i]+ridge-simd.Dot(row[:i], row), ridge))))
 		inverseRow[i] = 1 / row[i]
 		for j := range i {
 			simd.AddScaled(inverseRow[:j+1], -row[j]/row[i], inverse.Row(j))

@@ -134,23 +134,8 @@ func transpose(m simd.Matrix) simd.Matrix {
 
 // solveInPlace replaces each row b of sides by the solution of (a + penalty I) x = b, and a by its Cholesky factor.
 func solveInPlace(a simd.Matrix, penalty float32, sides simd.Matrix) {
-	forward := func(b []float32) {
-		for j := range b {
-			b[j] = (b[j] - simd.Dot(b[:j], a.Row(j))) / a.Row(j)[j]
-		}
-	}
-	for i := range a.Rows {
-		row := a.Row(i)
-		forward(row[:i])
-		// A pivot is at least the penalty, but for rounding.
-		row[i] = float32(math.Sqrt(float64(max(row[i]-simd.Dot(row[:i], row), 0) + penalty)))
-	}
+	a.Cholesky(func(diagonal, explained float32) float32 { return max(diagonal-explained, 0) + penalty })
 	for k := range sides.Rows {
-		b := sides.Row(k)
-		forward(b)
-		for j := len(b) - 1; j >= 0; j-- {
-			b[j] /= a.Row(j)[j]
-			simd.AddScaled(b[:j], -b[j], a.Row(j))
-		}
+		a.Solve(sides.Row(k))
 	}
 }
