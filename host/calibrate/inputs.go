@@ -1,7 +1,6 @@
 package calibrate
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -29,23 +28,11 @@ func (s *Survey) Narrate(w io.Writer) func(sensor string, o *contracts.Observati
 
 // Read adds a recording. Each line's source names its sensor, unless the config has only one.
 func (s *Survey) Read(path string) error {
-	recording, err := jsonl.Open(path)
-	if err != nil {
-		return err
-	}
-	defer recording.Close()
-	for {
-		o, err := recording.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	return jsonl.Each(path, func(o *contracts.Observation) {
 		sensor := o.Source
 		if len(s.mounts) == 1 {
 			sensor = slices.Collect(maps.Keys(s.mounts))[0]
 		}
 		s.Add(sensor, o)
-	}
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/host/corpus"
 	"github.com/parley/parley/host/corpus/exchange/tiers"
 )
@@ -26,7 +27,7 @@ func ExportELAN(recording, out string) (int, error) {
 		return 0, err
 	}
 	v := &view{tiers: map[string]*tiers.Tier{}, open: map[string]tiers.Span{}, people: map[string]bool{}, first: contracts.Never, last: -contracts.Never}
-	if err := eachObservation(recording, v.take); err != nil {
+	if err := jsonl.Each(recording, v.take); err != nil {
 		return 0, err
 	}
 	document := &tiers.Document{Tiers: append(labelTiers(labels, v.people), v.finish()...)}

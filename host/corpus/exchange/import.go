@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"maps"
 	"os"
@@ -171,7 +170,7 @@ func (job Import) writeRecording(imported []*contracts.Observation) error {
 	var lines []byte
 	count, added := len(imported), len(imported) > 0
 	if job.Merge != "" {
-		err := eachObservation(job.Merge, func(o *contracts.Observation) {
+		err := jsonl.Each(job.Merge, func(o *contracts.Observation) {
 			for ; len(imported) > 0 && o.Opening == nil && imported[0].Time() < o.Arrival(); imported = imported[1:] {
 				lines = jsonl.Append(lines, imported[0])
 			}
@@ -192,23 +191,6 @@ func (job Import) writeRecording(imported []*contracts.Observation) error {
 	}
 	job.Written(job.Out, count, "observations")
 	return nil
-}
-
-func eachObservation(recording string, each func(*contracts.Observation)) error {
-	reader, err := jsonl.Open(recording)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for {
-		o, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		each(o)
-	}
 }
 
 func readLabelsIfAny(recording string) ([]corpus.Label, error) {

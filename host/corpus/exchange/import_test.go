@@ -22,7 +22,7 @@ func run(job Import) error {
 // contents gives a recording's lines and its labels.
 func contents(t testing.TB, recording string) (lines []string, labels []corpus.Label) {
 	t.Helper()
-	err := eachObservation(recording, func(o *contracts.Observation) { lines = append(lines, string(jsonl.Append(nil, o))) })
+	err := jsonl.Each(recording, func(o *contracts.Observation) { lines = append(lines, string(jsonl.Append(nil, o))) })
 	if err == nil {
 		labels, err = corpus.ReadLabels(corpus.LabelsPath(recording))
 	}

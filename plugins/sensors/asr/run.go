@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/plugins/sdk"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const (
@@ -154,7 +154,7 @@ func (r *run) answer(ctx context.Context, s *stretch) {
 	<-s.ended
 	words, closedAt := s.words(tidy(heard.text), true)
 	if len(heard.confidences) > 0 {
-		words.Words.Confidence = new(max(0, min(1, math.Round(1000*stat.Mean(heard.confidences, nil))/1000)))
+		words.Words.Confidence = reading.Fraction(stat.Mean(heard.confidences, nil))
 	}
 	if r.host.StreamClock() && closedAt > words.Time() {
 		words.At = new(closedAt.Seconds())

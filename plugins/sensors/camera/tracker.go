@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/plugins/neural"
 	"github.com/parley/parley/plugins/sensors/internal/head"
 	"github.com/parley/parley/plugins/sensors/internal/onnx"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const (
@@ -162,7 +163,7 @@ func (t *tracker) adopt(l lens, d detection) error {
 		// The mesh fails on a profile. Where the face is is still known, but not where it points.
 		distance := faceBox * margin / d.view.size()
 		found.face = head.Face("", head.FromOptical(r3.Scale(distance, d.view.centre)), r3.Vec{})
-		found.face.Confidence = head.Fraction(d.score)
+		found.face.Confidence = reading.Fraction(d.score)
 	}
 	heir.view, heir.face = found.view, found.face
 	heir.face.Track = heir.id
@@ -203,6 +204,6 @@ func (t *tracker) measure(l lens, k *track) error {
 	position := r3.Scale(distance, r3.Unit(m.view.ray(m.inView(betweenEyes))))
 	gap := r3.Dot(r3.Sub(m.point(lowerLip), m.point(upperLip)), r3.Unit(m.view.down))
 	k.view, k.face = m.framed(), head.Face(k.id, head.FromOptical(position), head.FromOptical(facing))
-	k.face.Mouth, k.face.Confidence = head.Mouth(gap*distance), head.Fraction(m.score)
+	k.face.Mouth, k.face.Confidence = head.Mouth(gap*distance), reading.Fraction(m.score)
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"slices"
 
 	"github.com/parley/parley/contracts"
@@ -14,6 +13,7 @@ import (
 	"github.com/parley/parley/plugins/sensors/internal/audio"
 	"github.com/parley/parley/plugins/sensors/internal/direction"
 	"github.com/parley/parley/plugins/sensors/internal/dsp"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 	"github.com/parley/parley/plugins/sensors/internal/vad"
 )
 
@@ -168,27 +168,25 @@ func speech(person string, active bool) *contracts.Observation {
 }
 
 func (l *listener) sound(v *voice, speaking bool) *contracts.Sound {
-	sound := &contracts.Sound{Person: v.person, EnergyDb: rounded(dsp.Level(v.recent), 10)}
+	sound := &contracts.Sound{Person: v.person, EnergyDb: reading.Round(dsp.Level(v.recent), 1)}
 	if !speaking {
 		return sound
 	}
 	if hertz, voiced := v.pitch.Find(v.recent); voiced {
-		sound.PitchHz = rounded(hertz, 10)
+		sound.PitchHz = reading.Round(hertz, 1)
 	}
 	if l.locator == nil {
 		return sound
 	}
 	first, second := l.locator.Locate()
 	if first.Strength > 0 {
-		sound.Azimuth, sound.Strength = rounded(first.Azimuth, 10), rounded(first.Strength, 1000)
+		sound.Azimuth, sound.Strength = reading.Round(first.Azimuth, 1), reading.Round(first.Strength, 3)
 	}
 	if second.Strength > 0 {
-		sound.SecondAzimuth, sound.SecondStrength = rounded(second.Azimuth, 10), rounded(second.Strength, 1000)
+		sound.SecondAzimuth, sound.SecondStrength = reading.Round(second.Azimuth, 1), reading.Round(second.Strength, 3)
 	}
 	return sound
 }
-
-func rounded(value, steps float64) *float64 { return new(math.Round(value*steps) / steps) }
 
 // checkMics reports a microphone that stays silent while the others hear sound.
 func (l *listener) checkMics() {

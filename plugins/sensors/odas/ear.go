@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/parley/parley/contracts"
-	"github.com/parley/parley/plugins/sensors/internal/head"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const (
@@ -112,7 +112,7 @@ func (e *ear) closeBlock() (observations []*contracts.Observation) {
 	slices.SortStableFunc(e.heard, func(a, b heard) int { return cmp.Compare(b.activity, a.activity) })
 	active := len(e.heard) > 0 && e.mean(e.heard[0]) >= threshold
 	observations = e.turn(active, e.start)
-	block := &contracts.Observation{T: head.Round((e.start+e.latest)/2, 6)}
+	block := &contracts.Observation{T: reading.Round((e.start+e.latest)/2, 6)}
 	if active {
 		block.Sound = e.sound()
 	}
@@ -127,9 +127,9 @@ func (e *ear) sound() *contracts.Sound {
 	if len(level) == 0 || e.mean(level[0]) < e.options.Threshold/2 {
 		return nil
 	}
-	sound := &contracts.Sound{Azimuth: head.Azimuth(level[0].direction), Strength: head.Fraction(e.mean(level[0]))}
+	sound := &contracts.Sound{Azimuth: reading.Azimuth(level[0].direction), Strength: reading.Fraction(e.mean(level[0]))}
 	if len(level) > 1 && e.mean(level[1]) >= e.options.Threshold {
-		sound.SecondAzimuth, sound.SecondStrength = head.Azimuth(level[1].direction), head.Fraction(e.mean(level[1]))
+		sound.SecondAzimuth, sound.SecondStrength = reading.Azimuth(level[1].direction), reading.Fraction(e.mean(level[1]))
 	}
 	return sound
 }
@@ -140,7 +140,7 @@ func (e *ear) turn(active bool, t float64) []*contracts.Observation {
 	if !changed || !e.options.Speech {
 		return nil
 	}
-	return []*contracts.Observation{{T: head.Round(t, 6), Speech: &contracts.Speech{Active: &active}}}
+	return []*contracts.Observation{{T: reading.Round(t, 6), Speech: &contracts.Speech{Active: &active}}}
 }
 
 // finish ends the speech that a lost connection would leave open.

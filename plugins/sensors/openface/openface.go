@@ -16,8 +16,8 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/plugins/sdk"
-	"github.com/parley/parley/plugins/sensors/internal/head"
 	"github.com/parley/parley/plugins/sensors/internal/pace"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 // maxLineBytes is about 150 times a row with every column.
@@ -119,7 +119,7 @@ func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 
 // emit gives a row with no face as a bare time, which shows that OpenFace is alive.
 func (s *sensor) emit(host sdk.Host, r *row) error {
-	observation := &contracts.Observation{T: head.Round(r.t, 6)}
+	observation := &contracts.Observation{T: reading.Round(r.t, 6)}
 	if r.face != nil && (r.face.Confidence == nil || *r.face.Confidence >= s.options.MinConfidence) {
 		observation.Face = r.face
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/plugins/sensors/internal/head"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const (
@@ -171,7 +172,7 @@ func (r *record) face() *contracts.Face {
 	}
 	face := head.Face(track, head.FromOptical(r3.Scale(1e-3, position)), head.FromOptical(facing))
 	if face.Mouth = r.mouth(); r.index("confidence") >= 0 {
-		face.Confidence = head.Fraction(r.number("confidence"))
+		face.Confidence = reading.Fraction(r.number("confidence"))
 	}
 	return face
 }
@@ -185,7 +186,7 @@ func (r *record) mouth() *float64 {
 			if r.index("AU25_r") < 0 {
 				return nil
 			}
-			return head.Fraction(r.number("AU25_r") / 5)
+			return reading.Fraction(r.number("AU25_r") / 5)
 		}
 		points[i] = r3.Vec{X: r.number(x), Y: r.number(y)}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/parley/parley/plugins/sensors/internal/jsonstream"
+	"github.com/parley/parley/plugins/sensors/internal/pace"
 )
 
 const (
@@ -107,10 +108,8 @@ func (b *bridge) receive(ctx context.Context, messages chan<- message) error {
 // keepAlive finds a peer that vanished without closing, as a robot out of wireless range does.
 func (b *bridge) keepAlive(ctx context.Context) error {
 	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pingEvery):
+		if err := pace.Sleep(ctx, pingEvery); err != nil {
+			return err
 		}
 		ping, cancel := context.WithTimeout(ctx, patience)
 		err := b.socket.Ping(ping)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
-	"github.com/parley/parley/plugins/sensors/internal/head"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const (
@@ -145,7 +145,7 @@ func (h *humans) leave() {
 func (h *humans) emit(o *contracts.Observation) { h.emitAt(h.clock.now(), o) }
 
 func (h *humans) emitAt(t float64, o *contracts.Observation) {
-	o.T = head.Round(t, 6)
+	o.T = reading.Round(t, 6)
 	if err := jsonl.Validate(o); err != nil {
 		h.complain(fmt.Errorf("a message from ROS was left out: %w", err))
 		return

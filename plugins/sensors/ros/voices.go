@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/contracts"
-	"github.com/parley/parley/plugins/sensors/internal/head"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 // wordsWait is how many seconds after speech has ended a transcript may still belong to it.
@@ -45,7 +45,7 @@ func (h *humans) speaks(v *voice, speaking bool) {
 		// A recogniser closes its sentence in any longer pause, so what came before one gave no words.
 		const sentencePause = 1.0
 		if v.speaker = h.speakerOf(v); v.unwritten == nil || now-v.ended > sentencePause {
-			v.unwritten = head.Round(now, 6)
+			v.unwritten = reading.Round(now, 6)
 		}
 	} else {
 		v.ended = now
@@ -70,10 +70,10 @@ func (h *humans) said(v *voice, m liveSpeech) {
 	if final {
 		words.Text, v.sentences, v.unwritten = strings.TrimSpace(m.Final), v.sentences+1, nil
 		if v.speaking {
-			v.unwritten = head.Round(now, 6)
+			v.unwritten = reading.Round(now, 6)
 		}
 		if m.Confidence > 0 { // A recogniser that has none leaves it at 0.
-			words.Confidence = head.Fraction(m.Confidence)
+			words.Confidence = reading.Fraction(m.Confidence)
 		}
 	}
 	if words.Text != "" {
@@ -83,7 +83,7 @@ func (h *humans) said(v *voice, m liveSpeech) {
 
 func (h *humans) voiceMoved(v *voice, frame string) {
 	if position, _, ok := h.locate(frame); ok && (position.X != 0 || position.Y != 0) {
-		v.azimuth = head.Azimuth(position)
+		v.azimuth = reading.Azimuth(position)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 // FromOptical moves a vector from a camera's frame (x right, y down, z ahead) to Parley's (x forward, y left, z up).
@@ -14,30 +15,18 @@ func FromOptical(v r3.Vec) r3.Vec { return r3.Vec{X: v.Z, Y: -v.X, Z: -v.Y} }
 
 // Face places a face, in metres in Parley's frame. facing points out of it, and is zero where it is not known.
 func Face(track string, position, facing r3.Vec) *contracts.Face {
-	face := &contracts.Face{Track: track, X: Round(position.X, 3), Y: Round(position.Y, 3), Z: Round(position.Z, 3)}
+	face := &contracts.Face{Track: track, X: reading.Round(position.X, 3), Y: reading.Round(position.Y, 3), Z: reading.Round(position.Z, 3)}
 	if facing != (r3.Vec{}) {
-		face.Yaw = Azimuth(facing)
-		face.Pitch = Round(math.Atan2(facing.Z, math.Hypot(facing.X, facing.Y))*180/math.Pi, 1)
+		face.Yaw = reading.Azimuth(facing)
+		face.Pitch = reading.Round(math.Atan2(facing.Z, math.Hypot(facing.X, facing.Y))*180/math.Pi, 1)
 	}
 	return face
 }
 
-// Azimuth is a vector's direction in degrees, counter-clockwise from x.
-func Azimuth(v r3.Vec) *float64 { return Round(math.Atan2(v.Y, v.X)*180/math.Pi, 1) }
-
-// Round keeps the decimals that a measurement has, so that recordings stay short.
-func Round(value float64, decimals int) *float64 {
-	scale := math.Pow10(decimals)
-	return new(math.Round(value*scale)/scale + 0) // Adding zero turns -0 into 0.
-}
-
-// Fraction rounds a value and holds it between 0 and 1.
-func Fraction(value float64) *float64 { return Round(min(max(value, 0), 1), 3) }
-
 // Mouth turns the gap between the lips, in metres, into an opening. A wide "ah" is 1.
 func Mouth(gap float64) *float64 {
 	const wideOpen = 0.03
-	return Fraction(gap / wideOpen)
+	return reading.Fraction(gap / wideOpen)
 }
 
 // MouthLandmarks are the points that MouthFromLandmarks reads, as the 68-point layout of dlib, OpenFace and ROS4HRI

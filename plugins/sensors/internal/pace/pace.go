@@ -24,9 +24,14 @@ func (p *Pacer) Wait(ctx context.Context, t float64) error {
 	if p.zero.IsZero() {
 		p.zero = time.Now().Add(-offset)
 	}
+	return Sleep(ctx, time.Until(p.zero.Add(offset)))
+}
+
+// Sleep waits for a span, or returns the context's error if that ends first.
+func Sleep(ctx context.Context, span time.Duration) error {
 	select {
 	case <-ctx.Done():
-	case <-time.After(time.Until(p.zero.Add(offset))):
+	case <-time.After(span):
 	}
 	return ctx.Err()
 }
