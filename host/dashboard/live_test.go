@@ -48,7 +48,7 @@ func TestTheDemoAppearsAndExplainsItself(t *testing.T) {
 		page.Await(rows + ".length >= 8")
 	}
 	page.Eval(answered + ".click()")
-	for _, want := range []string{"maxent", "fusion", "take (", "never", "speaker.looks_at_agent", "moved “"} {
+	for _, want := range []string{"streamforest", "fusion", "take (", "never", "speaker.looks_at_agent", "moved “"} {
 		page.Await(fmt.Sprintf("%s.includes(%q)", text("why"), want))
 	}
 	page.Await(`document.querySelector("#room .arrow") && document.querySelectorAll("#why .uplot").length > 10`)
