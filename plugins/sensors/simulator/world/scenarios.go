@@ -101,7 +101,7 @@ var quiz = scenario{
 // childrensGame follows Hajishirzi et al. (2012): children and an adult play with a character on a screen.
 var childrensGame = scenario{
 	people: []int{2, 3, 3, 4}, agents: []int{1}, children: true, hosted: true, layout: layout{32, 1.6, 2}, things: []string{"door"},
-	adult:  habits{atAgent: 0.85, atPerson: 0.24, atSpeaker: 0.25, drawn: 0.92},
+	adult:  habits{atAgent: 0.85, atPerson: 0.22, atSpeaker: 0.25, drawn: 0.92},
 	child:  habits{atAgent: 0.92, atPerson: 0.12, atSpeaker: 0.12, drawn: 0.95},
 	chorus: 0.2,
 	moves: map[string][]move{
