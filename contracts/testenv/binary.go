@@ -26,3 +26,19 @@ func Parley(t testing.TB) string {
 	}
 	return path
 }
+
+// Attempt runs parley, which may fail.
+func Attempt(t testing.TB, args ...string) (stdout, stderr string, err error) {
+	t.Helper()
+	var log strings.Builder
+	command := exec.CommandContext(t.Context(), Parley(t), args...)
+	command.Stderr = &log
+	output, err := command.Output()
+	return string(output), log.String(), err
+}
+
+// Succeed runs parley, which must not fail, and returns its standard output.
+func Succeed(t testing.TB, args ...string) string {
+	t.Helper()
+	return Run(t, exec.CommandContext(t.Context(), Parley(t), args...))
+}

@@ -20,17 +20,10 @@ import (
 	"github.com/parley/parley/host/live/livetest"
 )
 
-func parley(t testing.TB, args ...string) {
-	t.Helper()
-	if output, err := exec.Command(testenv.Parley(t), args...).CombinedOutput(); err != nil {
-		t.Fatalf("parley %v: %v\n%s", args, err, output)
-	}
-}
-
 // serve runs parley label, and gives its page's address.
 func serve(t testing.TB, recording string) (host *livetest.Host, address string) {
 	host = livetest.Prepare(t, "", "label", recording, "--listen", "127.0.0.1:0").Launch()
-	livetest.Eventually(t, "the page's address", func() bool {
+	testenv.Eventually(t, "the page's address", func() bool {
 		address = regexp.MustCompile(`http://[\d.]+:\d+`).FindString(host.Log.String())
 		return address != ""
 	})
@@ -49,7 +42,7 @@ func unlabelled(t testing.TB, spec corpustest.Spec) (folder, recording string) {
 // awaitLabels waits until the rows that say anything are, but for their times, these.
 func awaitLabels(t *testing.T, recording string, want ...string) (all []corpus.Label) {
 	t.Helper()
-	livetest.Eventually(t, fmt.Sprintf("the labels %q", want), func() bool {
+	testenv.Eventually(t, fmt.Sprintf("the labels %q", want), func() bool {
 		all, _ = corpus.ReadLabels(corpus.LabelsPath(recording))
 		var got []string
 		for _, row := range all {
@@ -68,9 +61,7 @@ func TestOnlyWhatIsConfirmedIsSavedAndUndoTakesItBack(t *testing.T) {
 	page := browser.Start(t)
 	_, recording := unlabelled(t, corpustest.Spec{Groups: 1, Turns: 12, FarField: true})
 	silence := exec.Command(testenv.Program(t, "ffmpeg"), "-f", "lavfi", "-i", "anullsrc=r=16000:cl=mono", "-t", "90", "-sample_fmt", "s16", corpus.AudioPath(recording))
-	if output, err := silence.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	testenv.Run(t, silence)
 	_, address := serve(t, recording)
 	page.Open(address)
 	page.Await(selected + ` && document.querySelector('#editor [data-key="2"]')`)
@@ -104,7 +95,7 @@ func TestLabellingByKeyboardChangesTheModel(t *testing.T) {
 	folder, recording := unlabelled(t, corpustest.Spec{Groups: 3, Turns: 30})
 	train := func() []byte {
 		out := filepath.Join(t.TempDir(), "models")
-		parley(t, "train", folder, "--out", out, "--classifier", "maxent")
+		testenv.Succeed(t, "train", folder, "--out", out, "--classifier", "maxent")
 		files, _ := filepath.Glob(filepath.Join(out, "*maxent*target*"))
 		if len(files) != 1 {
 			t.Fatalf("the target models are %v", files)
@@ -154,9 +145,7 @@ func TestLabelsMadeElsewhereSurvive(t *testing.T) {
 	_, recording := unlabelled(t, corpustest.Spec{Groups: 1, Turns: 3})
 	_, address := serve(t, recording)
 	path, theirs := corpus.LabelsPath(recording), []byte("start;end;speaker;addressee;kind;note\n900;901;cy;ana;turn;check this\n")
-	if err := os.WriteFile(path, theirs, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, path, theirs)
 	status(t, "POST", address+"/api/label", `{"utterance":"u1","addressee":"group"}`)
 	labels, err := corpus.ReadLabels(path)
 	if original, _ := os.ReadFile(path + ".orig"); err != nil || len(labels) != 2 || labels[1].Speaker != "cy" || !bytes.Equal(original, theirs) {
@@ -167,7 +156,7 @@ func TestLabelsMadeElsewhereSurvive(t *testing.T) {
 // BenchmarkTwoHours times a simulated far-field recording of two hours, from the start of parley label.
 func BenchmarkTwoHours(b *testing.B) {
 	folder, page := b.TempDir(), browser.Start(b)
-	parley(b, "simulate", "--out", folder, "--sessions", "1", "--length", "2h", "--sensing", "far-field")
+	testenv.Succeed(b, "simulate", "--out", folder, "--sessions", "1", "--length", "2h", "--sensing", "far-field")
 	recordings, _ := filepath.Glob(filepath.Join(folder, "*", "*.jsonl*"))
 	const store = `(await import("./store.js")).store`
 	for b.Loop() {

@@ -1,10 +1,8 @@
 package study_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,24 +11,9 @@ import (
 	"github.com/parley/parley/host/study"
 )
 
-// attempt runs the built binary.
-func attempt(t testing.TB, args ...string) (stdout, stderr string, err error) {
-	t.Helper()
-	var out, log bytes.Buffer
-	command := exec.CommandContext(t.Context(), testenv.Parley(t), args...)
-	command.Stdout, command.Stderr = &out, &log
-	err = command.Run()
-	return out.String(), log.String(), err
-}
-
-func parley(t testing.TB, args ...string) string {
-	t.Helper()
-	return testenv.Run(t, exec.CommandContext(t.Context(), testenv.Parley(t), args...))
-}
-
 func refused(t *testing.T, want string, args ...string) {
 	t.Helper()
-	if _, stderr, err := attempt(t, args...); err == nil || !strings.Contains(stderr, want) || strings.Contains(stderr, "panic") {
+	if _, stderr, err := testenv.Attempt(t, args...); err == nil || !strings.Contains(stderr, want) || strings.Contains(stderr, "panic") {
 		t.Errorf("parley %s: got %v, want an error with %q:\n%s", strings.Join(args, " "), err, want, stderr)
 	}
 }
@@ -41,7 +24,7 @@ type scores map[string]*study.Row
 func eval(t testing.TB, args ...string) scores {
 	t.Helper()
 	rows := scores{}
-	for line := range strings.Lines(parley(t, append([]string{"eval", "--json"}, args...)...)) {
+	for line := range strings.Lines(testenv.Succeed(t, append([]string{"eval", "--json"}, args...)...)) {
 		row := new(study.Row)
 		if err := json.Unmarshal([]byte(line), row); err != nil {
 			t.Fatal(err)
@@ -62,7 +45,7 @@ func (s scores) row(t testing.TB, key string) *study.Row {
 func train(t testing.TB, corpus string, args ...string) (models string) {
 	t.Helper()
 	models = filepath.Join(t.TempDir(), "models")
-	parley(t, append([]string{"train", corpus, "--out", models}, args...)...)
+	testenv.Succeed(t, append([]string{"train", corpus, "--out", models}, args...)...)
 	return models
 }
 

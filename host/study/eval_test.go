@@ -48,7 +48,7 @@ func TestFarFieldSpeechGetsEveryTaskAndTheFusion(t *testing.T) {
 // predictionsFor gives the rows of one group's cases, without their truth.
 func predictionsFor(t *testing.T, dir, group string) (rows []string) {
 	file := filepath.Join(t.TempDir(), "p.csv")
-	parley(t, "eval", dir, "--task", "target", "--classifier", "maxent", "--fusion", "--examples", "0", "--predictions", file)
+	testenv.Succeed(t, "eval", dir, "--task", "target", "--classifier", "maxent", "--fusion", "--examples", "0", "--predictions", file)
 	for line := range strings.Lines(read(t, file)) {
 		if cells := strings.Split(line, ","); cells[4] == group {
 			rows = append(rows, strings.Join(slices.Delete(cells, 11, 12), ","))

@@ -52,13 +52,13 @@ func eventsBefore(t *testing.T, cut float64, events string) (kept []string) {
 func TestReplayIsRepeatableAndNeverReadsTheFuture(t *testing.T) {
 	t.Parallel()
 	path, observations := meeting(t)
-	whole := parley(t, "replay", path)
-	if parley(t, "replay", path) != whole {
+	whole := testenv.Succeed(t, "replay", path)
+	if testenv.Succeed(t, "replay", path) != whole {
 		t.Error("two replays differ")
 	}
 	for _, cut := range []int{len(observations) / 3, len(observations) / 2} {
 		// The last line is cut in two, as a crash would leave it.
-		short, warning, err := attempt(t, "replay", testenv.File(t, "cut.jsonl", lines(observations[:cut])+`{"t":12`))
+		short, warning, err := testenv.Attempt(t, "replay", testenv.File(t, "cut.jsonl", lines(observations[:cut])+`{"t":12`))
 		at := observations[cut-1].GetT()
 		if got := eventsBefore(t, at, short); err != nil || len(got) < 100 || !slices.Equal(got, eventsBefore(t, at, whole)) || !strings.Contains(warning, "cut off") {
 			t.Errorf("cut at %v s: %v, with %d events that differ from the whole one's; %s", at, err, len(got), warning)
@@ -70,7 +70,7 @@ func TestTheAgentsReplyDoesNotChangeTheJudgement(t *testing.T) {
 	t.Parallel()
 	path, observations := meeting(t)
 	answered := 0
-	for i, judgement := range finals(t, parley(t, "replay", path)) {
+	for i, judgement := range finals(t, testenv.Succeed(t, "replay", path)) {
 		replies := func(o *contracts.Observation) bool { return o.Agent != nil && o.GetT() > judgement.End }
 		first := slices.IndexFunc(observations, replies)
 		if first < 0 || observations[first].GetT() > judgement.End+0.2 || answered == 3 {
@@ -78,7 +78,7 @@ func TestTheAgentsReplyDoesNotChangeTheJudgement(t *testing.T) {
 		}
 		answered++
 		silent := testenv.File(t, "silent.jsonl", lines(slices.DeleteFunc(slices.Clone(observations), replies)))
-		if without := finals(t, parley(t, "replay", silent))[i]; !proto.Equal(without, judgement) {
+		if without := finals(t, testenv.Succeed(t, "replay", silent))[i]; !proto.Equal(without, judgement) {
 			t.Errorf("with the reply: %v\nwithout: %v", judgement, without)
 		}
 	}
@@ -105,7 +105,7 @@ func BenchmarkReplay(b *testing.B) {
 		path := testenv.File(b, "long.jsonl", lines(long))
 		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
 			for b.Loop() {
-				parley(b, "replay", path)
+				testenv.Succeed(b, "replay", path)
 			}
 			b.ReportMetric(length*float64(times*b.N)/b.Elapsed().Seconds(), "×real-time")
 		})

@@ -38,7 +38,7 @@ func agreement(t *testing.T, recording string, agrees func(corpus.Label, *contra
 	if err != nil {
 		t.Fatal(err)
 	}
-	judgements := finals(t, parley(t, append([]string{"replay", recording}, args...)...))
+	judgements := finals(t, testenv.Succeed(t, append([]string{"replay", recording}, args...)...))
 	var right, all float64
 	for _, label := range labels {
 		if i := slices.IndexFunc(judgements, func(j *contracts.Judgement) bool { return j.End == label.End }); i >= 0 && label.Addressee != "" {
@@ -100,7 +100,7 @@ func TestStreamsThatNoSensorSuppliesAreNamed(t *testing.T) {
 	}})
 	models := train(t, filepath.Join(dir, "group0"), "--classifier", "maxent")
 	for group, warned := range []bool{false, true} {
-		stdout, stderr, err := attempt(t, "replay", corpustest.Recording(dir, group), "--models", models)
+		stdout, stderr, err := testenv.Attempt(t, "replay", corpustest.Recording(dir, group), "--models", models)
 		if err != nil || len(finals(t, stdout)) != 40 || strings.Contains(stderr, "speaker.looks_at_agent") != warned {
 			t.Errorf("group %d: %v\n%s", group, err, stderr)
 		}
@@ -146,7 +146,7 @@ func TestAnInterruptedTrainingLeavesTheOldModels(t *testing.T) {
 	t.Parallel()
 	dir := corpustest.Write(t, corpustest.Spec{Groups: 2, Turns: 40})
 	models := train(t, dir, "--classifier", "maxent")
-	before := parley(t, "replay", corpustest.Recording(dir, 0), "--models", models)
+	before := testenv.Succeed(t, "replay", corpustest.Recording(dir, 0), "--models", models)
 	endless := testenv.File(t, "c.yaml", "classifiers: [{plugin: maxent}, {plugin: streamforest, options: {recipe: basis, trees: 2000}}]")
 	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
 		command := exec.Command(testenv.Parley(t), "train", dir, "--out", models, "-c", endless)
@@ -159,7 +159,7 @@ func TestAnInterruptedTrainingLeavesTheOldModels(t *testing.T) {
 		if err := command.Process.Signal(signal); err != nil || command.Wait() == nil {
 			t.Fatalf("%v did not stop the training: %v", signal, err)
 		}
-		if parley(t, "replay", corpustest.Recording(dir, 0), "--models", models) != before {
+		if testenv.Succeed(t, "replay", corpustest.Recording(dir, 0), "--models", models) != before {
 			t.Errorf("the models changed after %v", signal)
 		}
 	}

@@ -14,8 +14,6 @@ import (
 	"github.com/parley/parley/contracts/testenv"
 )
 
-const patience = time.Minute
-
 // Page is one tab. A failure ends the test.
 type Page struct {
 	t   testing.TB
@@ -26,14 +24,14 @@ type Page struct {
 func Start(t testing.TB) *Page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WSURLReadTimeout(testenv.Patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("autoplay-policy", "no-user-gesture-required"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	limited, stop := context.WithTimeout(context.Background(), 5*patience)
+	limited, stop := context.WithTimeout(context.Background(), 5*testenv.Patience)
 	allocator, stopAllocator := chromedp.NewExecAllocator(limited, options...)
 	ctx, stopTab := chromedp.NewContext(allocator)
 	t.Cleanup(func() { stopTab(); stopAllocator(); stop() })
@@ -83,7 +81,7 @@ func (p *Page) Eval(expression string) string {
 // Await waits until a JavaScript expression is true.
 func (p *Page) Await(condition string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); p.Eval("Boolean("+condition+")") != "true"; time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(testenv.Patience); p.Eval("Boolean("+condition+")") != "true"; time.Sleep(30 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.t.Fatalf("never true: %s\nThe page says: %.2000s", condition, p.Eval("document.body.innerText"))
 		}

@@ -3,7 +3,6 @@ package standin_test
 import (
 	"fmt"
 	"math"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,14 +15,11 @@ import (
 
 func parley(t *testing.T, wantSuccess bool, args ...string) string {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Parley(t), args...)
-	var log strings.Builder
-	command.Stderr = &log
-	output, err := command.Output()
+	output, log, err := testenv.Attempt(t, args...)
 	if (err == nil) != wantSuccess {
-		t.Fatalf("parley %v: %v\n%s%s", args, err, output, &log)
+		t.Fatalf("parley %v: %v\n%s%s", args, err, output, log)
 	}
-	return string(output)
+	return output
 }
 
 // walkabout writes what ODAS and OpenFace give while someone speaks from six places. The array is upside down,
