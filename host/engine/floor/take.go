@@ -120,6 +120,10 @@ func (f *Floor) consider(s *seat, t *talk) {
 		return
 	}
 	choice := f.weigh(f.situation(s, t))
+	// However eager, it takes nothing that checkClaim would void at once: the two would alternate without end.
+	if choice.wait == 0 && t.toward(s.ID, 1) < retracted {
+		choice.wait = contracts.Never
+	}
 	switch {
 	case choice.wait == contracts.Never && t == s.yielded && !t.reading.SaysStop:
 		if !t.reading.TextPending {
