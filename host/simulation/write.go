@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -148,23 +147,13 @@ func writeScripted(ctx context.Context, simulator Simulator, setup Setup, script
 
 // readScript leaves out the frames of real sensors, which simulated ones replace.
 func readScript(path string) ([]*contracts.Observation, error) {
-	reader, err := jsonl.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
 	var script []*contracts.Observation
-	for {
-		o, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return script, nil
-		} else if err != nil {
-			return nil, err
-		}
+	err := jsonl.Each(path, func(o *contracts.Observation) {
 		if o.Face == nil && o.Sound == nil {
 			script = append(script, o)
 		}
-	}
+	})
+	return script, err
 }
 
 // writeSession labels the recording with the world's own truth, unless it is given labels.

@@ -17,13 +17,8 @@ import (
 
 func meeting(t testing.TB) (path string, observations []*contracts.Observation) {
 	path = filepath.Join(testenv.Corpus(t, "ami"), "IS1001", "IS1001a-B.jsonl.gz")
-	reader, err := jsonl.Open(path)
-	if err != nil {
+	if err := jsonl.Each(path, func(o *contracts.Observation) { observations = append(observations, o) }); err != nil {
 		t.Fatal(err)
-	}
-	defer reader.Close()
-	for observation, err := reader.Next(); err == nil; observation, err = reader.Next() {
-		observations = append(observations, observation)
 	}
 	return path, observations
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv/property"
 	"github.com/parley/parley/host/engine"
 	"github.com/parley/parley/host/engine/floor"
 )
@@ -76,7 +77,7 @@ func TestTheWaitGrowsWithDoubt(t *testing.T) {
 }
 
 func TestAnEagerAgentIsNeverSlower(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		agent, done := rapid.Float32Range(0, 1).Draw(r, "agent"), rapid.Float32Range(0, 1).Draw(r, "finished")
 		target, ending := []float32{agent, 0, 1 - agent}, []float32{done, 1 - done, 0}
 		shy, eager := delay(t, floor.Settings{Eagerness: new(0.2)}, target, ending), delay(t, floor.Settings{Eagerness: new(0.8)}, target, ending)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 type tester interface {
@@ -182,7 +183,7 @@ func drawOptions(t *rapid.T) Options {
 
 func TestAnyWorldIsValidOrderedAndRepeatable(t *testing.T) {
 	actions := []string{"prepare", "take", "wait", "cancel", "hold", "yield", "resume"}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		options := drawOptions(t)
 		w, twin := open(t, options), open(t, options)
 		var latest moment
