@@ -133,12 +133,15 @@ func TestRecordingReplaysToThePublishedEvents(t *testing.T) {
 	t.Parallel()
 	broker := livetest.Embedded(t).Broker()
 	client, first := livetest.Connect(t, broker), builtin(t)
+	// The talk is played from a file, so that it does not depend on what the agent is told to do.
+	corpus := filepath.Join(t.TempDir(), "corpus")
+	parley(t, "simulate", "--out", corpus, "--sessions", "1", "--length", "2m")
 	classifiers := fmt.Sprintf("classifiers: [{name: %s, plugin: %s}]\n", first.Name, first.Plugin)
 	host := livetest.Run(t, classifiers+fmt.Sprintf(`
 room: lab
-sensors: [{plugin: simulator}, {name: typist, %s}]
+sensors: [{plugin: replay, options: {input: %q}}, {name: typist, %s}]
 record: {path: takes/take.jsonl.gz, every: 1s}
-mqtt: {url: %q}`, newOrders(t).command("typist"), broker.URL))
+mqtt: {url: %q}`, recordingsIn(corpus)[0], newOrders(t).command("typist"), broker.URL))
 
 	client.AwaitFinals("lab", 10)
 	var killed uint32
