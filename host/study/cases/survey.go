@@ -239,7 +239,12 @@ func Warn(surveys []*Survey) {
 		file := corpus.LabelsPath(s.Path)
 		if len(s.Unmatched) > 0 {
 			first := s.Unmatched[0]
-			slog.Warn("labels match no utterance", "file", file, "unmatched", len(s.Unmatched), "of", s.Labelled(), "first_start", first.Start, "first_speaker", first.Speaker)
+			facts := []any{"file", file, "unmatched", len(s.Unmatched), "of", s.Labelled(), "first_start", first.Start, "first_speaker", first.Speaker}
+			// The usual cause is labels that count from 0, beside a live recording in Unix time.
+			if len(s.Unmatched) >= s.Labelled() && len(s.Moments) > 0 {
+				facts = append(facts, "recording_speech_starts", fmt.Sprintf("%.3f", s.Moments[0].Start))
+			}
+			slog.Warn("labels match no utterance", facts...)
 		}
 		for _, name := range slices.Sorted(maps.Keys(s.Strangers)) {
 			slog.Warn("an addressee is nobody in the recording or the config's agents, and counts as other", "file", file, "addressee", name, "labels", s.Strangers[name])
