@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/fatih/color"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/terminal"
 )
 
 // A time before this is no date, but seconds into a stream.
@@ -75,7 +75,7 @@ func (v *view) head(room string, t float64) string {
 		head = strings.Repeat(" ", len(head))
 	}
 	if v.Room == "+" {
-		head += " " + plain(room)
+		head += " " + terminal.Plain(room)
 	}
 	return faint.Sprint(head) + "  "
 }
@@ -83,7 +83,7 @@ func (v *view) head(room string, t float64) string {
 func judgement(j *contracts.Judgement) string {
 	text := faint.Sprintf("(%.1f s, no words)", j.End-j.Start)
 	if j.Text != "" {
-		text = "“" + plain(j.Text) + "”"
+		text = "“" + terminal.Plain(j.Text) + "”"
 	}
 	if j.PVoices["none"] > 0.5 {
 		return faint.Sprint("a noise ") + text
@@ -99,12 +99,12 @@ func judgement(j *contracts.Judgement) string {
 }
 
 func decision(d *contracts.Decision) string {
-	line := "    " + name(d.Agent) + ": " + cmp.Or(actions[d.Action], faint).Sprint(plain(d.Action))
+	line := "    " + name(d.Agent) + ": " + cmp.Or(actions[d.Action], faint).Sprint(terminal.Plain(d.Action))
 	if d.To != "" && (d.Action == contracts.ActionTake || d.Action == contracts.ActionPrepare) {
 		line += " → " + name(d.To)
 	}
 	if d.Reason != "" {
-		line += faint.Sprintf(" (%s)", plain(d.Reason))
+		line += faint.Sprintf(" (%s)", terminal.Plain(d.Reason))
 	}
 	return line
 }
@@ -127,16 +127,16 @@ func health(status *contracts.Status) []string {
 	lines := []string{faint.Sprint("the host is online")}
 	for _, plugin := range status.Plugins {
 		if plugin.Problem != "" {
-			lines = append(lines, alarm.Sprint(plain(plugin.Name+" is "+plugin.State+": "))+plain(plugin.Problem))
+			lines = append(lines, alarm.Sprint(terminal.Plain(plugin.Name+" is "+plugin.State+": "))+terminal.Plain(plugin.Problem))
 		} else if plugin.Restarts > 0 {
-			lines = append(lines, faint.Sprint(plain(plugin.Name+" is "+plugin.State)))
+			lines = append(lines, faint.Sprint(terminal.Plain(plugin.Name+" is "+plugin.State)))
 		}
 	}
 	for _, problem := range status.Problems {
-		lines = append(lines, alarm.Sprint("problem: ")+plain(problem))
+		lines = append(lines, alarm.Sprint("problem: ")+terminal.Plain(problem))
 	}
 	if status.LastBadObservation != "" {
-		lines = append(lines, alarm.Sprint("bad observation: ")+plain(status.LastBadObservation))
+		lines = append(lines, alarm.Sprint("bad observation: ")+terminal.Plain(status.LastBadObservation))
 	}
 	return lines
 }
@@ -145,15 +145,5 @@ func health(status *contracts.Status) []string {
 func name(id string) string {
 	hash := fnv.New32a()
 	hash.Write([]byte(id))
-	return color.New(voices[hash.Sum32()%uint32(len(voices))]).Sprint(plain(id))
-}
-
-// plain keeps what somebody typed from steering the terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
+	return color.New(voices[hash.Sum32()%uint32(len(voices))]).Sprint(terminal.Plain(id))
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/parley/parley/host/terminal"
 )
 
 // Document is a whole report.
@@ -36,9 +38,9 @@ type Table struct {
 func (d *Document) WriteText(w io.Writer) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	paragraph := func(title string, notes []string) {
-		fmt.Fprintln(out, printable(title))
+		fmt.Fprintln(out, terminal.Plain(title))
 		for _, note := range notes {
-			fmt.Fprintln(out, "  "+printable(note))
+			fmt.Fprintln(out, "  "+terminal.Plain(note))
 		}
 	}
 	paragraph(d.Title, d.Notes)
@@ -50,26 +52,16 @@ func (d *Document) WriteText(w io.Writer) error {
 				continue
 			}
 			if table.Title != "" {
-				fmt.Fprintf(out, "\n  %s\n", printable(table.Title))
+				fmt.Fprintf(out, "\n  %s\n", terminal.Plain(table.Title))
 			}
 			for _, row := range append([][]string{table.Columns}, table.Rows...) {
 				cells := make([]string, len(row))
 				for i, cell := range row {
-					cells[i] = printable(cell)
+					cells[i] = terminal.Plain(cell)
 				}
 				fmt.Fprintln(out, "  "+strings.Join(cells, "\t"))
 			}
 		}
 	}
 	return out.Flush()
-}
-
-// printable keeps names from files from moving a terminal's cursor or a table's columns.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || r >= 0x7f && r < 0xa0 {
-			return ' '
-		}
-		return r
-	}, text)
 }
