@@ -13,7 +13,8 @@ import (
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/bus/embedded"
 	"github.com/parley/parley/contracts"
-	"github.com/parley/parley/host/live/livetest"
+	"github.com/parley/parley/contracts/testenv"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 func joined(t *testing.T, count int) []*bus.Bus {
@@ -58,13 +59,13 @@ func TestABurstArrivesOnceAndInOrderEverywhere(t *testing.T) {
 			}
 		})
 	}
-	livetest.Eventually(t, "the subscription", func() bool { return buses[0].Events("lab").Publish(&contracts.Event{}) == nil && linked.Load() })
+	testenv.Eventually(t, "the subscription", func() bool { return buses[0].Events("lab").Publish(&contracts.Event{}) == nil && linked.Load() })
 	for seq := range uint32(burst) {
 		if err := errors.Join(buses[0].Events("lab").Publish(&contracts.Event{Seq: seq + 1}), buses[0].Events("hall").Publish(&contracts.Event{Seq: 9})); err != nil {
 			t.Fatal(err)
 		}
 	}
-	livetest.Eventually(t, "the burst", func() bool { return next[0].Load() == burst && next[1].Load() == burst })
+	testenv.Eventually(t, "the burst", func() bool { return next[0].Load() == burst && next[1].Load() == burst })
 }
 
 func TestAWindowGoesToOneWorkerAndStaysHereIfItCan(t *testing.T) {
@@ -80,13 +81,13 @@ func TestAWindowGoesToOneWorkerAndStaysHereIfItCan(t *testing.T) {
 	}
 	serve(1)
 	serve(2)
-	livetest.Eventually(t, "both workers to get some", func() bool { send(1); return taken[1].Load() > 0 && taken[2].Load() > 0 })
+	testenv.Eventually(t, "both workers to get some", func() bool { send(1); return taken[1].Load() > 0 && taken[2].Load() > 0 })
 	const marked = 1 << 16
 	for range 100 {
 		send(marked)
 	}
 	elsewhere := func() uint32 { return (taken[1].Load() + taken[2].Load()) / marked }
-	livetest.Eventually(t, "the windows", func() bool { return elsewhere() >= 100 })
+	testenv.Eventually(t, "the windows", func() bool { return elsewhere() >= 100 })
 	serve(0)
 	if send(marked); taken[0].Load() != marked || elsewhere() != 100 {
 		t.Errorf("%d were taken here and %d elsewhere", taken[0].Load()/marked, elsewhere())
@@ -135,7 +136,7 @@ func TestAFullTopicHoldsUpNoOther(t *testing.T) {
 
 func TestASpoolIsFirstInFirstOutAcrossMemoryAndDisk(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		spool := bus.NewSpool(300, 1000)
 		defer spool.Close()
 		var held [][]byte

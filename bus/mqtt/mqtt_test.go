@@ -11,6 +11,8 @@ import (
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 	"pgregory.net/rapid"
+
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 func drain(o *outbox) string {
@@ -55,7 +57,7 @@ func read(stream []byte, options Options) ([]byte, error) {
 }
 
 func TestTheInletTakesMessagesSkipsLargeOnesAndPassesOnTheRest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var stream, forPaho bytes.Buffer
 		var heard, wanted []string
 		qos := rapid.ByteMax(1).Draw(t, "qos")

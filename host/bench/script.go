@@ -33,9 +33,7 @@ func writeScript(ctx context.Context, sensing string, seed int, length time.Dura
 // play sends each frame when its time has come.
 func (s script) play(ctx context.Context, start time.Time, send func([]byte)) {
 	for i, frame := range s {
-		select {
-		case <-time.After(time.Until(start.Add(time.Duration(i+1) * time.Second / frameRate))):
-		case <-ctx.Done():
+		if pause(ctx, time.Until(start.Add(time.Duration(i+1)*time.Second/frameRate))); ctx.Err() != nil {
 			return
 		}
 		if len(frame) > 0 {

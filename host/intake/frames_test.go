@@ -10,6 +10,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 func TestFramesPlaceWhatSensorsSee(t *testing.T) {
@@ -65,7 +66,7 @@ func TestFramesPlaceWhatSensorsSee(t *testing.T) {
 }
 
 func TestAFaceThatLooksAtItsCameraStillDoesInTheRoom(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		draw := func(name string, most float64) float64 { return rapid.Float64Range(-most, most).Draw(t, name) }
 		mount := Mount{X: draw("x", 9), Y: draw("y", 9), Z: draw("z", 2), Yaw: draw("yaw", 360), Pitch: draw("pitch", 60), Mirror: rapid.Bool().Draw(t, "mirror")}
 		left := draw("left", 2)

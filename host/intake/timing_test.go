@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 const epoch = 1.8e9
@@ -31,7 +32,7 @@ func admit(g *Timing, arrival float64, batch ...*contracts.Observation) (times [
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-4 }
 
 func TestAnyOffsetAndDriftAreFollowedThroughJitter(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		offset, drift := rapid.Float64Range(-1e6, 2e9).Draw(t, "offset"), rapid.Float64Range(-1e-3, 1e-3).Draw(t, "drift")
 		g, jitter, arrival := newTiming(), rand.New(rand.NewPCG(1, 2)), 0.0
 		for now := 0.0; now < 200; now += 0.1 {

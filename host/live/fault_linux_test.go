@@ -15,6 +15,7 @@ import (
 
 	"github.com/parley/parley/bus/mqtt"
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/live/livetest"
 )
 
@@ -67,7 +68,7 @@ func newRig(t testing.TB, f fault) *rig {
 // awaitDecision waits for a decision on something that was typed after a moment, and judged by the classifier.
 func (r *rig) awaitDecision(after time.Time) {
 	r.Helper()
-	livetest.Eventually(r, "a decision", func() bool {
+	testenv.Eventually(r, "a decision", func() bool {
 		judged := map[string]bool{}
 		return slices.ContainsFunc(r.Events("lab"), func(event *contracts.Event) bool {
 			if u := event.Utterance; u != nil && u.End > float64(after.UnixMicro())/1e6 && slices.Contains(u.JudgedBy, r.judge) {
@@ -235,7 +236,7 @@ func TestDecisionsReturnAfterEachFault(t *testing.T) {
 				t.Fatalf("the host did not live to be stopped: %v", err)
 			}
 			if name == "full disk" {
-				requireEveryLine(t, finalsOf(t, parley(t, "replay", filepath.Join(r.host.Folder, "take.jsonl"))))
+				requireEveryLine(t, finalsOf(t, testenv.Succeed(t, "replay", filepath.Join(r.host.Folder, "take.jsonl"))))
 			}
 		})
 	}

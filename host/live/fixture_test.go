@@ -7,15 +7,12 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/parley/parley/contracts"
-	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/models"
 	"github.com/parley/parley/plugins/sdk"
 )
@@ -170,19 +167,6 @@ const anyPort = "mqtt: {listen: '127.0.0.1:0'}\n"
 
 func typed(text string) string {
 	return fmt.Sprintf(`{"words":{"person":"ana","text":%q,"typed":true}}`, text)
-}
-
-// parley runs a command to its end and returns its output.
-func parley(t testing.TB, args ...string) string {
-	t.Helper()
-	var log strings.Builder
-	command := exec.Command(testenv.Parley(t), args...)
-	command.Stderr = &log
-	out, err := command.Output()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s", command.Args, err, log.String())
-	}
-	return string(out)
 }
 
 func must[T any](value T, err error) T {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parley/parley/bus/mqtt"
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/live/livetest"
 )
 
@@ -19,8 +20,8 @@ func TestKillingAWorkerLosesNoVerdict(t *testing.T) {
 		t.Skip("slow")
 	}
 	corpus, trained := filepath.Join(t.TempDir(), "corpus"), filepath.Join(t.TempDir(), "models")
-	parley(t, "simulate", "--out", corpus, "--sessions", "2", "--length", "1m")
-	parley(t, "train", corpus, "--out", trained, "--examples", "100", "--classifier", "streamforest:trees=4", "--classifier", "maxent", "--classifier", "svm")
+	testenv.Succeed(t, "simulate", "--out", corpus, "--sessions", "2", "--length", "1m")
+	testenv.Succeed(t, "train", corpus, "--out", trained, "--examples", "100", "--classifier", "streamforest:trees=4", "--classifier", "maxent", "--classifier", "svm")
 	shared := fmt.Sprintf(`
 models: %q
 classifiers: [{name: streamforest-trees-4, plugin: streamforest, deadline: 30s}, {plugin: maxent, deadline: 30s}, {plugin: svm, deadline: 30s}]
@@ -59,7 +60,7 @@ func TestHostsShareAClusterAndKeepToTheirRooms(t *testing.T) {
 	t.Parallel()
 	nats, broker := livetest.NATS(t), livetest.Embedded(t).Broker()
 	client := livetest.Connect(t, broker)
-	var overheard livetest.Output
+	var overheard testenv.Output
 	eavesdropper := mqtt.Connect(broker, mqtt.Options{
 		Filters: []string{"#", "$PARLEY/#"}, OnMessage: func(topic string, _ []byte) { fmt.Fprintln(&overheard, topic) },
 	})

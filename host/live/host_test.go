@@ -25,14 +25,14 @@ func TestDemoPlaysOnAnotherPortWhenOneIsTaken(t *testing.T) {
 	defer taken.Close()
 	demo := livetest.Prepare(t, fmt.Sprintf("room: demo\nmqtt: {listen: %q}\ndashboard: {listen: %[1]q}", taken.Addr()), "demo", "--length", "0").Launch()
 	host, port, _ := net.SplitHostPort(demo.Logged("the MQTT broker is listening"))
-	var seen livetest.Output
+	var seen testenv.Output
 	subscriber := exec.Command(testenv.Program(t, "mosquitto_sub"), "-h", host, "-p", port, "-t", "parley/#", "-v")
 	if subscriber.Stdout = &seen; subscriber.Start() != nil {
 		t.Fatal("mosquitto_sub did not start")
 	}
 	defer func() { _, _ = subscriber.Process.Kill(), subscriber.Wait() }()
-	livetest.Eventually(t, "mosquitto_sub to see a judgement", func() bool { return strings.Contains(seen.String(), "parley/demo/utterance {") })
-	livetest.Eventually(t, "a judgement and a decision on the screen", func() bool {
+	testenv.Eventually(t, "mosquitto_sub to see a judgement", func() bool { return strings.Contains(seen.String(), "parley/demo/utterance {") })
+	testenv.Eventually(t, "a judgement and a decision on the screen", func() bool {
 		return regexp.MustCompile(`\w+ → \w+ \d+%`).MatchString(demo.Out.String()) && strings.Contains(demo.Out.String(), "agent: ")
 	})
 	if err := demo.Stop(); err != nil || !strings.Contains(demo.Log.String(), taken.Addr().String()+" is taken, so the broker gets another port") {
@@ -45,7 +45,7 @@ func TestTopicsCarryWhatTheyPromise(t *testing.T) {
 	host := livetest.Run(t, "room: lab\n"+anyPort+flattered(t))
 	client := livetest.Connect(t, host.Broker())
 	watcher := livetest.Prepare(t, fmt.Sprintf("mqtt: {url: %q}", host.Broker().URL), "watch", "lab").Launch()
-	livetest.Eventually(t, "watch to connect", func() bool { return strings.Contains(watcher.Out.String(), "online") })
+	testenv.Eventually(t, "watch to connect", func() bool { return strings.Contains(watcher.Out.String(), "online") })
 
 	client.Observe("lab", `{"presence":{"person":"ana","present":true}}`, `{"gaze":{"person":"ana","taget":"agent"}}`, typed("hello"))
 	client.AwaitStatus("lab", "the bad line", func(status *contracts.Status) bool {
@@ -54,13 +54,13 @@ func TestTopicsCarryWhatTheyPromise(t *testing.T) {
 	for topic, part := range map[string]string{
 		"utterance": `"text":"hello"`, "agents/agent/addressed": `"final":true`, "agents/agent/decision": `"action":"take"`, "people": `"id":"ana"`,
 	} {
-		livetest.Eventually(t, part+" on "+topic, func() bool { return strings.Contains(strings.Join(client.Payloads("parley/lab/"+topic), ""), part) })
+		testenv.Eventually(t, part+" on "+topic, func() bool { return strings.Contains(strings.Join(client.Payloads("parley/lab/"+topic), ""), part) })
 	}
-	livetest.Eventually(t, "watch to show it", func() bool { return strings.Contains(watcher.Out.String(), "ana → agent") })
+	testenv.Eventually(t, "watch to show it", func() bool { return strings.Contains(watcher.Out.String(), "ana → agent") })
 
 	latecomer := livetest.Connect(t, host.Broker())
 	for _, topic := range []string{"people", "floor", "status"} {
-		livetest.Eventually(t, "retained "+topic, func() bool { return len(latecomer.Payloads("parley/lab/"+topic)) > 0 })
+		testenv.Eventually(t, "retained "+topic, func() bool { return len(latecomer.Payloads("parley/lab/"+topic)) > 0 })
 	}
 	if stale := latecomer.Payloads("parley/lab/agents/agent/decision"); slices.ContainsFunc(stale, func(d string) bool { return strings.Contains(d, `"take"`) }) {
 		t.Errorf("a decision was retained: %v", stale)
@@ -75,7 +75,7 @@ func TestADevicesOwnMessagesAreMapped(t *testing.T) {
 	sense.Env = append(sense.Env, "PARLEY_MQTT_URL="+broker.URL)
 	sense.Launch()
 	client := livetest.Connect(t, broker)
-	livetest.Eventually(t, "the mapped observations", func() bool {
+	testenv.Eventually(t, "the mapped observations", func() bool {
 		client.Publish(mqtt.Message{Topic: "tracker/front/people", Payload: []byte(`{"stamp_ms":1,"people":[{"id":7,"position_mm":[-400,0,1500],"head":{"yaw_rad":0}}]}`)})
 		client.Publish(mqtt.Message{Topic: "headsets/ana/voice", Payload: []byte("talking")})
 		out := sense.Out.String()
@@ -138,7 +138,7 @@ func TestFinalsOutlastAnOutageAndExpiredTakesDoNot(t *testing.T) {
 	client, path := livetest.Connect(t, broker.Broker()), newLink(t, broker.Address)
 	livetest.Run(t, flattered(t)+fmt.Sprintf("room: lab\nsensors: [{%s}]\nmqtt: {url: 'tcp://%s'}", newOrders(t).command("typist"), path.Addr()))
 	var life float64
-	livetest.Eventually(t, "a take", func() bool {
+	testenv.Eventually(t, "a take", func() bool {
 		return slices.ContainsFunc(client.Events("lab"), func(event *contracts.Event) bool {
 			life = event.Decision.GetExpires() - event.T
 			return event.Decision.GetAction() == contracts.ActionTake
@@ -152,7 +152,7 @@ func TestFinalsOutlastAnOutageAndExpiredTakesDoNot(t *testing.T) {
 	path.cut.Store(false)
 
 	client.AwaitStatus("lab", "some expired", func(status *contracts.Status) bool { return status.Dropped["expired"] > 0 })
-	livetest.Eventually(t, "the backlog", func() bool {
+	testenv.Eventually(t, "the backlog", func() bool {
 		return slices.ContainsFunc(client.Finals("lab"), func(j *contracts.Judgement) bool { return j.End > mendedAt })
 	})
 	var finals []*contracts.Judgement
@@ -194,8 +194,8 @@ func TestModelsThatMissTheirStreamsAreReported(t *testing.T) {
 		t.Skip("slow")
 	}
 	corpus, trained := filepath.Join(t.TempDir(), "corpus"), filepath.Join(t.TempDir(), "models")
-	parley(t, "simulate", "--out", corpus, "--sessions", "2", "--length", "1m")
-	parley(t, "train", corpus, "--out", trained, "--classifier", "streamforest:trees=4", "--examples", "200")
+	testenv.Succeed(t, "simulate", "--out", corpus, "--sessions", "2", "--length", "1m")
+	testenv.Succeed(t, "train", corpus, "--out", trained, "--classifier", "streamforest:trees=4", "--examples", "200")
 	host := livetest.Run(t, fmt.Sprintf("room: lab\nclock: stream\nmodels: %q\nmetrics: {listen: '127.0.0.1:0'}\n%s", trained, anyPort))
 	client := livetest.Connect(t, host.Broker())
 	for i := range 30 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parley/parley/bus/mqtt"
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/live/livetest"
 )
 
@@ -46,7 +47,7 @@ record: {path: take.jsonl.gz}`, "run")
 			t.Errorf("round %d: %v", round, err)
 		}
 	}
-	livetest.Eventually(t, fmt.Sprint("the processes of round ", round, " to end"), func() bool {
+	testenv.Eventually(t, fmt.Sprint("the processes of round ", round, " to end"), func() bool {
 		for _, process := range must(procfs.AllProcs()) {
 			if stat, err := process.Stat(); err == nil && stat.Session == host.Process.Pid && stat.State != "Z" {
 				return false
@@ -107,7 +108,7 @@ func TestInputPastTheLimitsIsRefusedInBoundedMemory(t *testing.T) {
 	client.Observe("lab", each(100_000, `{"signal":{"name":"s%d","value":1}}`)...)
 	awaitDropped("rate", 50_000)
 
-	livetest.Eventually(t, "the room to go on", func() bool {
+	testenv.Eventually(t, "the room to go on", func() bool {
 		client.Observe("lab", `{"words":{"person":"p1","text":"still there?","typed":true}}`)
 		time.Sleep(100 * time.Millisecond)
 		return len(client.Finals("lab")) > 0

@@ -1,9 +1,7 @@
 package live_test
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,17 +62,11 @@ func requireSameFinals(t testing.TB, wanted, got []*contracts.Judgement) {
 
 func linesOf(t testing.TB, recording string) (lines []string) {
 	t.Helper()
-	reader := must(jsonl.Open(recording))
-	defer reader.Close()
-	for {
-		o, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return lines
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		lines = append(lines, strings.TrimSpace(string(jsonl.Append(nil, o))))
+	err := jsonl.Each(recording, func(o *contracts.Observation) { lines = append(lines, strings.TrimSpace(string(jsonl.Append(nil, o)))) })
+	if err != nil {
+		t.Fatal(err)
 	}
+	return lines
 }
 
 func endAfter(lines []string) string {
@@ -90,7 +82,7 @@ func TestStreamOverMQTTEqualsReplay(t *testing.T) {
 	corpora := map[string]func(*testing.T) string{
 		"simulated": func(t *testing.T) string {
 			folder := filepath.Join(t.TempDir(), "corpus")
-			parley(t, "simulate", "--out", folder, "--sessions", "3", "--length", "90s")
+			testenv.Succeed(t, "simulate", "--out", folder, "--sessions", "3", "--length", "90s")
 			return folder
 		},
 		"ami": func(t *testing.T) string { return filepath.Join(testenv.Corpus(t, "ami"), "IS1008") },
@@ -102,9 +94,9 @@ func TestStreamOverMQTTEqualsReplay(t *testing.T) {
 			}
 			t.Parallel()
 			corpus, trained := find(t), filepath.Join(t.TempDir(), "models")
-			parley(t, "train", corpus, "--out", trained, "--classifier", "streamforest:trees=8", "--examples", "500")
+			testenv.Succeed(t, "train", corpus, "--out", trained, "--classifier", "streamforest:trees=8", "--examples", "500")
 			recording := recordingsIn(corpus)[0]
-			wanted, lines := finalsOf(t, parley(t, "replay", recording, "--models", trained)), linesOf(t, recording)
+			wanted, lines := finalsOf(t, testenv.Succeed(t, "replay", recording, "--models", trained)), linesOf(t, recording)
 			config := fmt.Sprintf("room: lab\nclock: stream\nmodels: %q\n", trained)
 			publish := func(t *testing.T, client *livetest.Client, linesEach int) {
 				before := len(client.Finals("lab"))
@@ -153,7 +145,7 @@ mqtt: {url: %q}`, recordingsIn(corpus)[0], newOrders(t).command("typist"), broke
 		}
 		return health.Missed > 0
 	})
-	livetest.Eventually(t, "somebody to speak aloud, and a second file", func() bool {
+	testenv.Eventually(t, "somebody to speak aloud, and a second file", func() bool {
 		aloud := slices.ContainsFunc(client.Finals("lab"), func(final *contracts.Judgement) bool { return final.Speaker != "ana" })
 		return aloud && len(recordingsIn(host.Folder)) > 1
 	})
@@ -171,11 +163,8 @@ mqtt: {url: %q}`, recordingsIn(corpus)[0], newOrders(t).command("typist"), broke
 		}
 		whole = append(whole, must(os.ReadFile(part))...)
 	}
-	joined := filepath.Join(t.TempDir(), "whole.jsonl.gz")
-	if err := os.WriteFile(joined, whole, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	replayed := eventsOf(t, parley(t, "replay", joined, "-c", filepath.Join(host.Folder, "parley.yaml")))
+	joined := testenv.File(t, "whole.jsonl.gz", whole)
+	replayed := eventsOf(t, testenv.Succeed(t, "replay", joined, "-c", filepath.Join(host.Folder, "parley.yaml")))
 	if difference := cmp.Diff(client.Events("lab"), replayed, protocmp.Transform()); difference != "" {
 		t.Fatalf("the replay differs from what was published:\n%.3000s", difference)
 	}

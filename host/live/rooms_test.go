@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/live/livetest"
 )
 
@@ -37,7 +38,7 @@ func TestRoomsComeOnDemandUpToTheLimit(t *testing.T) {
 	if err := host.Stop(); err != nil || client.Status("hall") != nil || client.Status("lab-3") != nil {
 		t.Errorf("ended with %v; the rooms that it should not have made say %v and %v", err, client.Status("hall"), client.Status("lab-3"))
 	}
-	if replayed := parley(t, "replay", filepath.Join(host.Folder, "take@lab-2.jsonl")); !strings.Contains(replayed, "in lab-2") {
+	if replayed := testenv.Succeed(t, "replay", filepath.Join(host.Folder, "take@lab-2.jsonl")); !strings.Contains(replayed, "in lab-2") {
 		t.Errorf("the room's recording replays to %s", replayed)
 	}
 }
@@ -48,7 +49,7 @@ func TestAnIdleRoomEndsAndComesBackWithNewIds(t *testing.T) {
 	client := livetest.Connect(t, broker)
 	host := livetest.Run(t, flattered(t)+fmt.Sprintf("mqtt: {url: %q}\nrooms: {serve: ['*'], idle: 1s}", broker.URL))
 	client.Observe("hall", typed("one"))
-	livetest.Eventually(t, "its retained status to be erased", func() bool { return slices.Contains(client.Payloads("parley/hall/status"), "") })
+	testenv.Eventually(t, "its retained status to be erased", func() bool { return slices.Contains(client.Payloads("parley/hall/status"), "") })
 	client.Observe("hall", typed("two"))
 	if finals := client.AwaitFinals("hall", 2); finals[0].Id == finals[1].Id {
 		t.Errorf("the id %s came twice", finals[0].Id)

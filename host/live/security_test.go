@@ -20,6 +20,7 @@ import (
 
 	"github.com/parley/parley/bus/mqtt"
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/live/livetest"
 )
 
@@ -29,7 +30,7 @@ func get(t *testing.T, trust *tls.Config, url string, adjust func(*http.Request)
 	if adjust != nil {
 		adjust(request)
 	}
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}, Timeout: livetest.Patience}
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}, Timeout: testenv.Patience}
 	response := must(client.Do(request))
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
@@ -42,9 +43,7 @@ func certificate(t *testing.T) (path string, trust *tls.Config) {
 	public := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))})
 	private := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})
 	path, trust = filepath.Join(t.TempDir(), "host.pem"), &tls.Config{RootCAs: x509.NewCertPool()}
-	if err := os.WriteFile(path, append(public, private...), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, path, append(public, private...))
 	trust.RootCAs.AppendCertsFromPEM(public)
 	return path, trust
 }
@@ -53,10 +52,7 @@ func TestPasswordsAndTLSGuardEveryListener(t *testing.T) {
 	t.Parallel()
 	const password = "correct-horse"
 	pemFile, trust := certificate(t)
-	passwordFile := filepath.Join(t.TempDir(), "password")
-	if err := os.WriteFile(passwordFile, []byte(password+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	passwordFile := testenv.File(t, "password", password+"\n")
 	guarded := fmt.Sprintf("listen: '127.0.0.1:0', password: {file: %q}, tls: {cert: %q, key: %[2]q}", passwordFile, pemFile)
 	host := livetest.Run(t, fmt.Sprintf(`
 room: lab
@@ -81,7 +77,7 @@ dashboard: {%[1]s}
 			host.Logged("the bus is listening"), password, pemFile))
 	}
 	refused := worker("guess").Logged("serving the metrics")
-	livetest.Eventually(t, "the worker to say why it is out", func() bool {
+	testenv.Eventually(t, "the worker to say why it is out", func() bool {
 		code, why := get(t, nil, refused+"/healthz", nil)
 		return code == http.StatusServiceUnavailable && strings.Contains(strings.ToLower(why), "authorization")
 	})

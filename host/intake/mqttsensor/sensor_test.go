@@ -8,6 +8,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv/property"
 )
 
 const rules = `{"topic": "own/{room}", "map": [
@@ -71,7 +72,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 }
 
 func TestEachTopicIsSubscribedToExactlyOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var sensors []*Sensor
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(`([ab+]/){0,2}[ab+#]`), 1, 5).Draw(t, "filters") {
 			sensors = append(sensors, &Sensor{lines: strings.Split(text, "/")})

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/host/live/livetest"
 )
 
@@ -88,14 +89,14 @@ func subscribe(t *testing.T, broker string) (paho.Client, *sync.Map) {
 
 func finish(t *testing.T, token paho.Token) {
 	t.Helper()
-	if !token.WaitTimeout(livetest.Patience) || token.Error() != nil {
+	if !token.WaitTimeout(testenv.Patience) || token.Error() != nil {
 		t.Fatalf("the broker did not agree: %v", token.Error())
 	}
 }
 
 func await(t *testing.T, first *sync.Map, topic string) paho.Message {
 	t.Helper()
-	livetest.Eventually(t, "a message on "+topic, func() bool { _, came := first.Load(topic); return came })
+	testenv.Eventually(t, "a message on "+topic, func() bool { _, came := first.Load(topic); return came })
 	message, _ := first.Load(topic)
 	return message.(paho.Message)
 }

@@ -3,7 +3,6 @@ package livetest
 import (
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -26,12 +25,7 @@ var Brokers = map[string]func(testing.TB) *Server{"embedded": Embedded, "mosquit
 
 func newServer(t testing.TB, start func(address string) (stop func())) *Server {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &Server{Address: listener.Addr().String()}
-	listener.Close()
+	s := &Server{Address: testenv.FreeAddress(t)}
 	s.start = func() func() { return start(s.Address) }
 	s.Start()
 	t.Cleanup(s.Stop)
@@ -66,7 +60,7 @@ func inProcess(t testing.TB, start func(string) (*embedded.Server, error)) *Serv
 	return newServer(t, func(address string) func() {
 		var server *embedded.Server
 		// A client's passing connection may have been given the port meanwhile.
-		Eventually(t, "a server to start at "+address, func() bool {
+		testenv.Eventually(t, "a server to start at "+address, func() bool {
 			var err error
 			server, err = start(address)
 			return err == nil
@@ -80,16 +74,14 @@ func Mosquitto(t testing.TB) *Server {
 	program, path := testenv.Program(t, "mosquitto"), filepath.Join(t.TempDir(), "mosquitto.conf")
 	return newServer(t, func(address string) func() {
 		host, port, _ := net.SplitHostPort(address)
-		if err := os.WriteFile(path, fmt.Appendf(nil, "listener %s %s\nallow_anonymous true\nset_tcp_nodelay true\n", port, host), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		var log Output
+		testenv.Write(t, path, fmt.Appendf(nil, "listener %s %s\nallow_anonymous true\nset_tcp_nodelay true\n", port, host))
+		var log testenv.Output
 		process := exec.Command(program, "-c", path)
 		process.Stderr = &log
 		if err := process.Start(); err != nil {
 			t.Fatal(err)
 		}
-		Eventually(t, "Mosquitto to run", func() bool { return strings.Contains(log.String(), " running") })
+		testenv.Eventually(t, "Mosquitto to run", func() bool { return strings.Contains(log.String(), " running") })
 		return func() {
 			_ = process.Process.Kill()
 			_ = process.Wait()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parley/parley/bus/mqtt"
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/contracts/testenv"
 )
 
 // Client subscribes to all that hosts publish, and keeps it.
@@ -32,7 +33,7 @@ func Connect(t testing.TB, broker mqtt.Broker) *Client {
 		contracts.PeopleTopic("+"), contracts.FloorTopic("+"), contracts.StatusTopic("+"),
 	}})
 	t.Cleanup(c.Close)
-	Eventually(t, "a subscription", func() bool { return c.FirstTry(t.Context()) == nil })
+	testenv.Eventually(t, "a subscription", func() bool { return c.FirstTry(t.Context()) == nil })
 	return c
 }
 
@@ -82,7 +83,7 @@ func (c *Client) Finals(room string) (finals []*contracts.Judgement) {
 // AwaitFinals waits until a room has had at least so many final judgements.
 func (c *Client) AwaitFinals(room string, count int) []*contracts.Judgement {
 	c.t.Helper()
-	Eventually(c.t, "final judgements in "+room, func() bool { return len(c.Finals(room)) >= count })
+	testenv.Eventually(c.t, "final judgements in "+room, func() bool { return len(c.Finals(room)) >= count })
 	return c.Finals(room)
 }
 
@@ -102,7 +103,7 @@ func (c *Client) AwaitStatus(room, what string, wanted func(*contracts.Status) b
 			c.t.Logf("the last status: %v", status)
 		}
 	}()
-	Eventually(c.t, "the status to say: "+what, func() bool {
+	testenv.Eventually(c.t, "the status to say: "+what, func() bool {
 		status = c.Status(room)
 		return status != nil && wanted(status)
 	})

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -16,43 +15,12 @@ import (
 	"github.com/parley/parley/contracts/testenv"
 )
 
-// Patience is how long a test waits for anything, on however loaded a machine.
-const Patience = 60 * time.Second
-
-// Eventually waits for a condition, and fails the test if it never holds.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
-// Output collects what a process writes. It is safe for concurrent use.
-type Output struct {
-	mu      sync.Mutex
-	written bytes.Buffer
-}
-
-func (o *Output) Write(data []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.written.Write(data)
-}
-
-func (o *Output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.written.String()
-}
-
 // Host is a parley process, which is stopped when the test ends.
 type Host struct {
 	*exec.Cmd
 	// Folder holds its config and is where it runs. Temp is its TMPDIR.
 	Folder, Temp string
-	Out, Log     Output
+	Out, Log     testenv.Output
 
 	t      testing.TB
 	exited chan struct{}
@@ -68,11 +36,9 @@ func Prepare(t testing.TB, config string, args ...string) *Host {
 	}
 	t.Cleanup(func() { os.RemoveAll(temp) })
 	h := &Host{t: t, Folder: t.TempDir(), Temp: temp, exited: make(chan struct{})}
-	if err := os.WriteFile(filepath.Join(h.Folder, "parley.yaml"), []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Write(t, filepath.Join(h.Folder, "parley.yaml"), config)
 	h.Cmd = exec.Command(testenv.Parley(t), append(args, "-c", "parley.yaml")...)
-	h.Dir, h.Stdout, h.Stderr, h.WaitDelay = h.Folder, &h.Out, &h.Log, Patience
+	h.Dir, h.Stdout, h.Stderr, h.WaitDelay = h.Folder, &h.Out, &h.Log, testenv.Patience
 	h.Env = append(os.Environ(), "TMPDIR="+temp, "PARLEY_LOG_FORMAT=json")
 	return h
 }
@@ -107,7 +73,7 @@ func Run(t testing.TB, config string, args ...string) *Host {
 // Logged waits for a log line, and returns the address in it, if any.
 func (h *Host) Logged(message string) (address string) {
 	h.t.Helper()
-	Eventually(h.t, "the log to say: "+message, func() bool {
+	testenv.Eventually(h.t, "the log to say: "+message, func() bool {
 		alive := h.Alive()
 		for line := range bytes.Lines([]byte(h.Log.String())) {
 			var entry struct{ Msg, Address string }
@@ -144,7 +110,7 @@ func (h *Host) Wait() error {
 	h.t.Helper()
 	select {
 	case <-h.exited:
-	case <-time.After(Patience):
+	case <-time.After(testenv.Patience):
 		_ = h.Process.Signal(syscall.SIGQUIT) // Its stacks go to the log.
 		<-h.exited
 		h.t.Errorf("parley hung:\n%s", h.Log.String())

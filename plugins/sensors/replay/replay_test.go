@@ -2,13 +2,12 @@ package replay
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
+	"github.com/parley/parley/contracts/testenv"
 	"github.com/parley/parley/plugins/sdk/sdktest"
 )
 
@@ -17,10 +16,7 @@ const recording = `{"t":100,"speech":{"active":true}}
 `
 
 func play(t *testing.T, content, options string, streamClock bool) (played string, err error) {
-	path := filepath.Join(t.TempDir(), "take.jsonl")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testenv.File(t, "take.jsonl", content)
 	host := sdktest.Start(t, sdktest.Sensor(t, Plugin(), fmt.Sprintf(`{"input":%q%s}`, path, options)), streamClock)
 	err = host.Wait(t)
 	return lines(host.Observations()), err
