@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const cameraFrame = 66667 // 15 frames a second
@@ -85,8 +86,8 @@ func (c *camera) see(h *head) *contracts.Face {
 	}
 	yaw := c.luck.normal(p.bearingTo(p.front)+h.turn+h.drift, w.sensing.yawNoise)
 	return &contracts.Face{
-		Track: h.track, X: rounded(place.x, 100), Y: rounded(place.y, 100), Z: rounded(place.z, 100),
-		Yaw: rounded(mount.direction(yaw), 10), Pitch: rounded(c.luck.normal(p.elevationTo(p.front)+h.nod, w.sensing.yawNoise), 1),
-		Mouth: rounded(clamp01(mouth), 100), Confidence: rounded(clamp01(c.luck.normal(0.92-math.Abs(h.turn)/300, 0.04)), 100),
+		Track: h.track, X: reading.Round(place.x, 2), Y: reading.Round(place.y, 2), Z: reading.Round(place.z, 2),
+		Yaw: reading.Round(mount.direction(yaw), 1), Pitch: reading.Round(c.luck.normal(p.elevationTo(p.front)+h.nod, w.sensing.yawNoise), 0),
+		Mouth: reading.Round(clamp01(mouth), 2), Confidence: reading.Round(clamp01(c.luck.normal(0.92-math.Abs(h.turn)/300, 0.04)), 2),
 	}
 }

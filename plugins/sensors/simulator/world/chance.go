@@ -54,7 +54,4 @@ func (s *spell) step(c chance, dt float64) bool {
 // tilt multiplies the odds of a probability.
 func tilt(p, factor float64) float64 { return p * factor / (p*factor + 1 - p) }
 
-// rounded is a reading to the nearest 1/steps.
-func rounded(value, steps float64) *float64 { return new(math.Round(value*steps)/steps + 0) }
-
 func clamp01(value float64) float64 { return min(max(value, 0), 1) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const soundFrame = 50 * ms
@@ -120,7 +121,7 @@ func (m *microphone) measureVoice(sound *contracts.Sound, channel string) {
 			power += math.Pow(10, s.levelAt(now)/10)
 		}
 	}
-	sound.EnergyDb = rounded(m.luck.normal(10*math.Log10(power)+m.gainDB, 1.5), 10)
+	sound.EnergyDb = reading.Round(m.luck.normal(10*math.Log10(power)+m.gainDB, 1.5), 1)
 	if first == nil {
 		return
 	}
@@ -134,7 +135,7 @@ func (m *microphone) measureVoice(sound *contracts.Sound, channel string) {
 		if m.luck.happens(0.03) {
 			pitch *= pick(m.luck, []float64{0.5, 2})
 		}
-		sound.PitchHz = rounded(pitch, 1)
+		sound.PitchHz = reading.Round(pitch, 0)
 	}
 }
 
@@ -159,5 +160,5 @@ func (m *microphone) bearing(s *stretch, outliers, strength float64) (azimuth, s
 	if m.luck.happens(outliers) {
 		angle, strength = m.luck.between(-180, 180), strength-0.15
 	}
-	return rounded(mount.direction(angle), 10), rounded(clamp01(m.luck.normal(strength, 0.15)), 100)
+	return reading.Round(mount.direction(angle), 1), reading.Round(clamp01(m.luck.normal(strength, 0.15)), 2)
 }

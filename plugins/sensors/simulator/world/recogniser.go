@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 // recogniser turns speech into words, late and partly wrong.
@@ -77,7 +78,7 @@ func (r *recogniser) transcribe(s *stretch, spoken []word, mark string) {
 	}
 	words := &contracts.Words{Person: channel, Start: new(spoken[0].start.Seconds()), Text: strings.Join(texts, " ") + mark, Final: new(true)}
 	if !w.sensing.unscored {
-		words.Confidence = rounded(clamp01(r.luck.normal(confidence/float64(len(spoken)), 0.12)), 100)
+		words.Confidence = reading.Round(clamp01(r.luck.normal(confidence/float64(len(spoken)), 0.12)), 2)
 	}
 	end := spoken[len(spoken)-1].end
 	w.at(end+w.sensing.wordLag, func() { w.emitLate(end, &contracts.Observation{Words: words}) })

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 // actor is a person, an agent, or something else that makes sound.
@@ -134,7 +135,7 @@ func (w *World) announce() {
 	luck := newChance(w.options.Seed, "seating plan")
 	place := func(s spot, yaw *float64) {
 		if !w.sensing.unplaced || len(w.conversations) > 1 {
-			pose := &contracts.Pose{Of: s.id, X: rounded(s.x, 100), Y: rounded(s.y, 100), Z: rounded(s.z, 100), Yaw: yaw}
+			pose := &contracts.Pose{Of: s.id, X: reading.Round(s.x, 2), Y: reading.Round(s.y, 2), Z: reading.Round(s.z, 2), Yaw: yaw}
 			w.emit(&contracts.Observation{Pose: pose})
 		}
 	}
