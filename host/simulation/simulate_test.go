@@ -3,11 +3,8 @@ package simulation_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,40 +17,20 @@ import (
 	"github.com/parley/parley/host/study/policy"
 )
 
-func run(t *testing.T, args ...string) (stdout []byte, stderr string, err error) {
-	var complaints strings.Builder
-	command := exec.CommandContext(t.Context(), testenv.Parley(t), args...)
-	command.Stderr = &complaints
-	stdout, err = command.Output()
-	return stdout, complaints.String(), err
-}
-
 // simulate gives the first recording that the flags make.
 func simulate(t *testing.T, flags ...string) (*corpus.Recording, []*contracts.Observation) {
 	t.Helper()
 	dir := t.TempDir()
-	if _, stderr, err := run(t, append([]string{"simulate", "--out", dir}, flags...)...); err != nil {
-		t.Fatal(stderr)
-	}
+	testenv.Succeed(t, append([]string{"simulate", "--out", dir}, flags...)...)
 	made, err := corpus.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader, err := jsonl.Open(made.Recordings[0].Path)
-	if err != nil {
+	var observations []*contracts.Observation
+	if err := jsonl.Each(made.Recordings[0].Path, func(o *contracts.Observation) { observations = append(observations, o) }); err != nil {
 		t.Fatal(err)
 	}
-	defer reader.Close()
-	var observations []*contracts.Observation
-	for {
-		o, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return made.Recordings[0], observations
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		observations = append(observations, o)
-	}
+	return made.Recordings[0], observations
 }
 
 var short = []string{"--sessions=1", "--length=30s"}
@@ -103,7 +80,7 @@ func TestMistakesAreRefusedAndNothingIsOverwritten(t *testing.T) {
 		"--script=" + existing.Path: "name their person",
 		"--length=10s":              "is there already",
 	} {
-		if _, stderr, err := run(t, "simulate", "--out", dir, flag); err == nil || !strings.Contains(stderr, want) {
+		if _, stderr, err := testenv.Attempt(t, "simulate", "--out", dir, flag); err == nil || !strings.Contains(stderr, want) {
 			t.Errorf("%s gave %v and %q, want %q", flag, err, stderr, want)
 		}
 	}
@@ -114,11 +91,8 @@ func TestMistakesAreRefusedAndNothingIsOverwritten(t *testing.T) {
 
 func policyRows(t *testing.T, args ...string) (rows []policy.Row) {
 	t.Helper()
-	stdout, stderr, err := run(t, append(args, "--json")...)
-	if err != nil {
-		t.Fatal(stderr)
-	}
-	for _, line := range jsonl.Lines(stdout) {
+	stdout := testenv.Succeed(t, append(args, "--json")...)
+	for _, line := range jsonl.Lines([]byte(stdout)) {
 		var row policy.Row
 		if json.Unmarshal(line, &row) == nil && row.Task == "policy" {
 			rows = append(rows, row)

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/host/corpus"
+	"github.com/parley/parley/host/parallel"
 )
 
 // Limits on what is simulated.
@@ -94,19 +92,14 @@ func Write(ctx context.Context, simulator Simulator, plan Plan, dir string, writ
 			}
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range plan.Count() {
-		group.Go(func() error {
-			defer written()
-			path := plan.path(dir, i)
-			if plan.Scripts != nil {
-				return writeScripted(ctx, simulator, plan.Session(i), plan.Scripts.Recordings[i], path)
-			}
-			return writeSession(ctx, simulator, plan.Session(i), plan.Length, nil, path)
-		})
-	}
-	return group.Wait()
+	return parallel.Each(ctx, plan.Count(), func(ctx context.Context, i int) error {
+		defer written()
+		path := plan.path(dir, i)
+		if plan.Scripts != nil {
+			return writeScripted(ctx, simulator, plan.Session(i), plan.Scripts.Recordings[i], path)
+		}
+		return writeSession(ctx, simulator, plan.Session(i), plan.Length, nil, path)
+	})
 }
 
 func writeScripted(ctx context.Context, simulator Simulator, setup Setup, script *corpus.Recording, path string) (err error) {

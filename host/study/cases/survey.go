@@ -10,10 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/corpus"
@@ -81,16 +78,6 @@ type Survey struct {
 	// agentTurns holds the index in turns of each agent that is speaking.
 	agentTurns map[string]int
 	quiet      quiet
-}
-
-// InParallel does n jobs, one a core, and stops at the first error.
-func InParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { return do(ctx, i) })
-	}
-	return group.Wait()
 }
 
 func emptySurvey(recording *corpus.Recording, agents []engine.Agent) *Survey {

@@ -9,6 +9,7 @@ import (
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/corpus"
 	"github.com/parley/parley/host/engine"
+	"github.com/parley/parley/host/parallel"
 	"github.com/parley/parley/host/study"
 	"github.com/parley/parley/host/study/cases"
 	"github.com/parley/parley/host/study/replay"
@@ -23,7 +24,7 @@ func (r recorded) Score(ctx context.Context, trial *study.Trial) error {
 	replayed, done := study.CountOff(trial.Name+": scoring policies", len(trial.Surveys))
 	defer done()
 	var lock sync.Mutex
-	return cases.InParallel(ctx, len(trial.Surveys), func(ctx context.Context, i int) error {
+	return parallel.Each(ctx, len(trial.Surveys), func(ctx context.Context, i int) error {
 		defer replayed()
 		logs, err := r.replay(ctx, trial, trial.Surveys[i].Path)
 		truth := stretches(trial.Surveys[i])
