@@ -127,7 +127,7 @@ func TestRecordingReplaysToThePublishedEvents(t *testing.T) {
 	client, first := livetest.Connect(t, broker), builtin(t)
 	// The talk is played from a file, so that it does not depend on what the agent is told to do.
 	corpus := filepath.Join(t.TempDir(), "corpus")
-	parley(t, "simulate", "--out", corpus, "--sessions", "1", "--length", "2m")
+	testenv.Succeed(t, "simulate", "--out", corpus, "--sessions", "1", "--length", "2m")
 	classifiers := fmt.Sprintf("classifiers: [{name: %s, plugin: %s}]\n", first.Name, first.Plugin)
 	host := livetest.Run(t, classifiers+fmt.Sprintf(`
 room: lab
