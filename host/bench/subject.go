@@ -77,16 +77,25 @@ func (s *subject) stop() error {
 	return s.process.Wait()
 }
 
-// usage adds up processes' CPU seconds and resident megabytes. Both are 0 where there is no /proc.
+// usage adds up processes' CPU seconds and resident megabytes. Processes of one program share its pages, which count
+// once. Both are 0 where there is no /proc.
 func usage(pids []int) (seconds, megabytes float64) {
+	shared := map[string]uint64{}
 	for _, pid := range pids {
 		process, err := procfs.NewProc(pid)
 		if err != nil {
 			continue
 		}
-		if stat, err := process.Stat(); err == nil {
-			seconds, megabytes = seconds+stat.CPUTime(), megabytes+float64(stat.ResidentMemory())/1e6
+		stat, statErr := process.Stat()
+		status, statusErr := process.NewStatus()
+		program, _ := process.Executable()
+		if statErr == nil && statusErr == nil {
+			seconds, megabytes = seconds+stat.CPUTime(), megabytes+float64(status.VmRSS-status.RssFile)/1e6
+			shared[program] = max(shared[program], status.RssFile)
 		}
+	}
+	for _, size := range shared {
+		megabytes += float64(size) / 1e6
 	}
 	return seconds, megabytes
 }

@@ -5,6 +5,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -69,7 +70,9 @@ type Room struct {
 	seq, windows, decisions uint32
 	// standing is each open utterance's latest judgement.
 	standing map[*utterance.Utterance]*contracts.Judgement
-	misses   []miss
+	// cutOff lists the utterances that a flush ended. Their speakers have not finished, so no agent may answer.
+	cutOff []string
+	misses []miss
 }
 
 // NewRoom makes a room whose clock starts with its first input.
@@ -153,11 +156,14 @@ func (r *Room) fire() {
 // Flush ends a stream: all speech stops, and everything that follows from it is judged and decided.
 // The room is then as new, so that another stream can start at any time; its ids and seq go on.
 func (r *Room) Flush() {
-	r.speech.StopAll(r.now)
+	for _, u := range r.speech.StopAll(r.now) {
+		r.cutOff = append(r.cutOff, r.id("u", u.Number))
+	}
 	for due := min(r.speech.Due(), r.floor.Due()); due < contracts.Never; due = min(r.speech.Due(), r.floor.Due()) {
 		r.now = max(r.now, due)
 		r.fire()
 	}
+	r.cutOff = nil
 	r.reset()
 }
 
@@ -218,6 +224,9 @@ func (r *Room) take(o *contracts.Observation) error {
 }
 
 func (r *Room) decided(decision *contracts.Decision) {
+	if (decision.Action == contracts.ActionTake || decision.Action == contracts.ActionPrepare) && slices.Contains(r.cutOff, decision.Utterance) {
+		return
+	}
 	r.decisions++
 	decision.Id = r.id("d", int(r.decisions))
 	r.emit(&contracts.Event{Decision: decision})

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/engine"
 )
 
@@ -161,5 +162,15 @@ func TestRefusalsAreNamedAndTheRoomGoesOn(t *testing.T) {
 		{"t":20.3,"speech":{"person":"ana","active":false}}`))
 	if want := []string{"late", "late", "agent_as_person", "unknown_agent"}; !slices.Equal(p.refusals, want) || len(p.finals()) != 1 {
 		t.Errorf("refused %v, judged %v", p.refusals, p.finals())
+	}
+}
+
+func TestSpeechThatTheEndCutsOffGetsNoTake(t *testing.T) {
+	addressed := fixed("a", map[string][]float32{"target": {1, 0, 0}, "ending": {1, 0, 0}})
+	for stop, want := range map[string]bool{`{"t":1.3,"speech":{"person":"ana","active":false}}`: true, "": false} {
+		p := play(engine.Config{}, addressed, parse(t, `{"t":1,"speech":{"person":"ana","active":true}}`+"\n"+stop+"\n"+`{"t":1.3,"end":true}`))
+		if taken := slices.ContainsFunc(p.events, func(e *contracts.Event) bool { return e.Decision.GetAction() == "take" }); taken != want {
+			t.Errorf("after %q: %v", stop, p.events)
+		}
 	}
 }

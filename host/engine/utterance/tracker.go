@@ -151,12 +151,19 @@ func (k *Tracker) close(u *Utterance, now contracts.Time) {
 }
 
 // StopAll ends all speech, as at the end of a stream. No more words are awaited for it.
-func (k *Tracker) StopAll(now contracts.Time) {
+// It returns the utterances that were still going on.
+func (k *Tracker) StopAll(now contracts.Time) (cutOff []*Utterance) {
 	k.echo.shut = nil
+	for _, u := range k.kept {
+		if u.Active {
+			cutOff = append(cutOff, u)
+		}
+	}
 	for _, u := range k.kept {
 		k.Stop(u.Person, now, now)
 		u.transcribedTo = max(u.transcribedTo, u.End)
 	}
+	return cutOff
 }
 
 // Pending reports that more of an utterance's words are expected.
