@@ -23,7 +23,7 @@ const (
 
 // lateness is the cost of an answer after so many seconds of silence, as a share of giving none. People notice
 // a gap as soon as it is longer than their own, put up with it for a second, and then doubt that they were heard.
-var lateness = [][2]float64{{0.2, 0}, {0.8, 0.25}, {1.4, 0.36}, {1.8, 0.65}, {2.5, 0.95}}
+var lateness = [][2]float64{{0.2, 0}, {0.8, 0.25}, {1.45, 0.34}, {1.8, 0.65}, {2.5, 0.95}}
 
 // situation is what the choice of a wait rests on.
 type situation struct {

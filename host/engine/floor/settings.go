@@ -46,7 +46,7 @@ func (s Settings) costs() costs {
 	}
 	caution := math.Pow(16, 0.5-chosen.eagerness)
 	c := costs{
-		missedGroup: chosen.missedGroup, sideTalk: 0.56 * caution, pause: 0.1 * caution, collision: 0.8 * caution,
+		missedGroup: chosen.missedGroup, sideTalk: 0.62 * caution, pause: 0.1 * caution, collision: 0.8 * caution,
 		outputDelay: 200 * contracts.Millisecond,
 	}
 	if s.OutputDelay != nil {
