@@ -7,6 +7,8 @@ agents:
   - {id: innkeeper, names: [Marta, innkeeper], x: 0, y: 0, range: 6}
   - {id: guard, names: [Bren, guard], x: 4, y: 3, range: 6}
 
+turns: {preset: game}
+
 sensors:
   - {name: game, plugin: mqtt}
 

@@ -48,7 +48,7 @@ func init() {
 		flags.StringVar(&scenario, "scenario", "quiz", "the kind of conversation; see parley plugins simulator")
 		flags.StringVar(&sensing, "sensing", "far-field", "far-field, headsets or typed")
 		flags.IntVar(&people, "people", 3, "how many take part")
-		flags.IntVar(&seed, "seed", 512, "another seed gives another conversation")
+		flags.IntVar(&seed, "seed", 4, "another seed gives another conversation")
 		flags.DurationVar(&length, "length", 90*time.Second, "how long it lasts; 0 is until it is stopped")
 		recording.add(command)
 		return command
