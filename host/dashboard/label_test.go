@@ -55,7 +55,10 @@ func awaitLabels(t *testing.T, recording string, want ...string) (all []corpus.L
 	return all
 }
 
-const selected = `document.querySelector("#list [aria-current]")`
+const (
+	selected = `document.querySelector("#list [aria-current]")`
+	store    = `(await import("./store.js")).store`
+)
 
 func TestOnlyWhatIsConfirmedIsSavedAndUndoTakesItBack(t *testing.T) {
 	page := browser.Start(t)
@@ -86,8 +89,8 @@ func TestOnlyWhatIsConfirmedIsSavedAndUndoTakesItBack(t *testing.T) {
 	awaitLabels(t, recording, "ben,group,")
 
 	page.Type("z")
-	page.Await(text("play") + ` == "Pause"`)
-	page.Await(`performance.getEntriesByType("resource").some(({name}) => name.endsWith("api/audio")) && ` + text("play") + ` == "Play"`)
+	playedThrough := fmt.Sprintf("!%[1]s.playing && %[1]s.playhead > %[1]s.items.get(%[1]s.selected).end + 0.5", store)
+	page.Await(playedThrough + ` && (await import("./player.js")).sound.duration > 89`)
 }
 
 func TestLabellingByKeyboardChangesTheModel(t *testing.T) {
@@ -158,7 +161,6 @@ func BenchmarkTwoHours(b *testing.B) {
 	folder, page := b.TempDir(), browser.Start(b)
 	testenv.Succeed(b, "simulate", "--out", folder, "--sessions", "1", "--length", "2h", "--sensing", "far-field")
 	recordings, _ := filepath.Glob(filepath.Join(folder, "*", "*.jsonl*"))
-	const store = `(await import("./store.js")).store`
 	for b.Loop() {
 		start := time.Now()
 		host, address := serve(b, recordings[0])

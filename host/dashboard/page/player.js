@@ -2,8 +2,8 @@
 
 import { ask, store } from "./store.js";
 
-const sound = new Audio();
-let stopAt = Infinity, lastTick = 0, sceneAt = NaN, sceneRun = "", fetching = false;
+export const sound = new Audio();
+let stopAt = Infinity, lastTick = 0, lastHeard = 0, sceneAt = NaN, sceneRun = "", fetching = false;
 
 function syncSound() {
   const start = store.recording?.audio_start;
@@ -29,7 +29,9 @@ export function seek(t, playing, until = Infinity) {
 export function tick() {
   const now = performance.now(), start = store.recording?.audio_start;
   if (store.recording && store.playing) {
-    const audible = start != null && !sound.paused && !sound.seeking && sound.readyState > 2;
+    // The sound leads while it moves. Where it has stalled, or has no device to play on, the picture goes on alone.
+    const audible = start != null && !sound.paused && !sound.seeking && sound.currentTime !== lastHeard;
+    lastHeard = sound.currentTime;
     store.playhead = audible ? start + sound.currentTime : store.playhead + (now - lastTick) / 1000;
     if (store.playhead >= Math.min(stopAt, store.now)) seek(store.playhead, false);
   }
