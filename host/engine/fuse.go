@@ -34,7 +34,7 @@ func (r *Room) fuse(u *utterance.Utterance, window *contracts.Window, verdicts [
 		}
 	}
 	speakers, voices := panel.speakers(), panel.voices()
-	addressees := panel.called(panel.addressees(speakers))
+	addressees := panel.called(panel.addressees(speakers), voices)
 	judgement.PSpeaker, judgement.PAddressee = speakers.rounded(), addressees.rounded()
 	judgement.PVoices = named(contracts.TaskVoices, voices).rounded()
 	judgement.PEnding = named(contracts.TaskEnding, panel.ending(speakers)).rounded()

@@ -88,6 +88,8 @@ func TestACallOutweighsGazeAndAMentionDoesNot(t *testing.T) {
 		"Bren, is the road safe?":   {"guard", "guard"},
 		"what do you think, Bren?":  {"guard", "guard"},
 		"hey bren come here":        {"guard", "ben"},
+		"bren can you help":         {"guard", "guard"},
+		"bren can never help":       {"guard", "ben"},
 		"good evening everyone":     {"group", "ben"},
 		"Everyone, listen to Bren.": {"group", "group"},
 		"is Bren here?":             {"bard", "ben"},

@@ -19,13 +19,14 @@ const (
 	noCall = iota
 	// opensWith may also be talk about them, as in "Pepper never gets it".
 	opensWith
-	// setOff is a name that punctuation parts from the rest, as in "what now, Pepper?".
+	// setOff is a name parted from the rest by punctuation or by word order, as in "pepper can you help".
 	setOff
 )
 
 // called gives an agent, or the group, that the words call most of what the others have. Unless the call is plain,
 // whether people were addressed instead stays with the classifiers.
-func (h hearing) called(addressees shares) shares {
+// Where voices ran together no call is plain, since it may not be the last voice's.
+func (h hearing) called(addressees shares, voices []float64) shares {
 	if aside := addressees.of(contracts.Other); h.u.Typed && aside > 0 && aside < addressees.sum() {
 		addressees.add(contracts.Other, (typedAside-1)*aside)
 		addressees.normalized()
@@ -43,6 +44,9 @@ func (h hearing) called(addressees shares) shares {
 		if call := h.calls(text, names); call > noCall && call >= plainest {
 			callee, plainest = i, call
 		}
+	}
+	if h.u.Person == "" && voices[contracts.VoicesSeveral] > 0.5 {
+		plainest = opensWith
 	}
 	for i, one := range addressees {
 		if callee >= 0 && i != callee && (plainest == setOff || h.scene.Person(one.name) == nil) {
@@ -70,6 +74,9 @@ func (h hearing) calls(text string, names features.Phrases) int {
 		if len(clauses) > 1 && found.To == len(part) && (found.Count > 0 && found.From == 0 || i == 0 && greeted(part, found)) {
 			return setOff
 		}
+	}
+	if rest := tokens[match.To:]; match.Count == 1 && greeted(tokens, match) && words.OpensRequest(rest) {
+		return setOff
 	}
 	// So may two, if that is all, as in "good evening everyone".
 	if greeted(tokens, match) || match.From == 2 && match.To == len(tokens) && words.Question.Find(tokens).Count == 0 {

@@ -36,6 +36,15 @@ func (v *Vocabulary) SaysStop(tokens []string) bool {
 	return match.Count > 0 && (match.From <= 1 || len(tokens) <= 4)
 }
 
+// OpensRequest reports words that start as a question or a request to a listener does, and as no remark about someone can.
+func (v *Vocabulary) OpensRequest(tokens []string) bool {
+	if len(tokens) < 2 {
+		return false
+	}
+	return v.Question.leading(tokens)+v.You.leading(tokens)+v.Courtesy.leading(tokens) > 0 ||
+		v.Auxiliary.leading(tokens) > 0 && v.You.leading(tokens[1:]) > 0
+}
+
 func last(tokens []string, n int) []string { return tokens[max(0, len(tokens)-n):] }
 
 // worded writes points that are unknown when there are no words.
