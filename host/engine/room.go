@@ -206,7 +206,7 @@ func (r *Room) take(o *contracts.Observation) error {
 	case o.Speech != nil:
 		err = r.speech.Speech(t, r.now, o.Speech)
 	case o.Words != nil:
-		_, err = r.speech.Words(t, r.now, o.Words)
+		err = r.speech.Words(t, r.now, o.Words)
 	case o.Presence != nil && o.Presence.Present != nil && !*o.Presence.Present:
 		r.speech.Stop(o.Presence.Person, t, r.now)
 		fallthrough

@@ -4,13 +4,14 @@ import (
 	"math"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine/utterance"
 )
 
 const (
 	waitStep    = 50 * contracts.Millisecond
 	longestWait = 2500 * contracts.Millisecond
 	// firstHeard is the silence after which an utterance is judged, and so what its judgement already allows for.
-	firstHeard = 200 * contracts.Millisecond
+	firstHeard = utterance.Tail
 	// reaction is how long a person takes to notice that the agent has started, and an agent to stop.
 	reaction = 200 * contracts.Millisecond
 	// intrusionFades is the silence, in seconds, over which speaking out of turn gets e times cheaper.

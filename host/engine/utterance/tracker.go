@@ -1,6 +1,7 @@
 package utterance
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/parley/parley/contracts"
@@ -107,7 +108,7 @@ func (k *Tracker) begin(person string, t, now contracts.Time) (*Utterance, error
 		return u.Final && (now-u.End > WordsLate || u.Typed || len(k.kept) >= maxKept)
 	})
 	if len(k.kept) >= maxKept {
-		return nil, &scene.Refusal{Cause: "too_many_utterances", Detail: "a room holds at most 512 open utterances"}
+		return nil, &scene.Refusal{Cause: "too_many_utterances", Detail: fmt.Sprintf("a room holds at most %d open utterances", maxKept)}
 	}
 	if person != "" {
 		p, err := k.scene.Introduce(t, person)

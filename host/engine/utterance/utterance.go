@@ -2,6 +2,7 @@
 package utterance
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -89,7 +90,7 @@ func (u *Utterance) add(words Words, now contracts.Time) error {
 		size += len(w.Text)
 	}
 	if len(u.Words) >= maxWords || size > maxText {
-		return &scene.Refusal{Cause: "too_many_words", Detail: "an utterance holds at most 1024 results and 32 KiB of text"}
+		return &scene.Refusal{Cause: "too_many_words", Detail: fmt.Sprintf("an utterance holds at most %d results and %d KiB of text", maxWords, maxText>>10)}
 	}
 	at := len(u.Words)
 	for at > 0 && u.Words[at-1].End > words.End {

@@ -11,8 +11,7 @@ import (
 const slack = 300 * contracts.Millisecond
 
 // Words takes a recogniser's result, or a typed line, that ended at t and arrived now.
-// It returns the utterance that they went to, or nil if they were nothing or an echo.
-func (k *Tracker) Words(t, now contracts.Time, said *contracts.Words) (*Utterance, error) {
+func (k *Tracker) Words(t, now contracts.Time, said *contracts.Words) error {
 	words := Words{Start: t, End: t, Words: said}
 	if said.Start != nil {
 		words.Start = max(min(t, contracts.FromSeconds(*said.Start)), t-MaxLength)
@@ -24,7 +23,7 @@ func (k *Tracker) Words(t, now contracts.Time, said *contracts.Words) (*Utteranc
 		var echo bool
 		if words, echo = k.withoutEcho(words); echo {
 			if u == nil {
-				return nil, nil
+				return nil
 			}
 			u.Echo = u.Text(contracts.Never) == "" && u.Start >= words.Start-slack
 		} else if u != nil && strings.TrimSpace(said.Text) != "" {
@@ -33,18 +32,18 @@ func (k *Tracker) Words(t, now contracts.Time, said *contracts.Words) (*Utteranc
 	}
 	if u == nil {
 		if strings.TrimSpace(words.Text) == "" {
-			return nil, nil
+			return nil
 		}
 		var err error
 		if u, err = k.begin(said.Person, words.Start, now); err != nil {
-			return nil, err
+			return err
 		}
 		u.Typed, u.wordsOnly = said.Typed, true
 	}
 	if u.wordsOnly && !u.closed {
 		k.stretch(u, words, now)
 	}
-	return u, u.add(words, now)
+	return u.add(words, now)
 }
 
 // stretch takes the span of words as speech, where no sensor reports any.
