@@ -7,13 +7,6 @@ rooms: {serve: ["tavern-*"]}
 sensors:
   - {name: game, plugin: mqtt}
 
-# A game keeps the CPU busy, and a typed line can wait. Without its verdicts it would go to whoever is faced.
-classifiers:
-  - {plugin: text, deadline: 1s}
-  - {plugin: streamforest, deadline: 1s}
-  - {plugin: maxent, deadline: 1s}
-  - {plugin: svm, deadline: 1s}
-
 # Somebody answers a remark to everyone.
 turns: {preset: game}
 

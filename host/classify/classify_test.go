@@ -178,3 +178,46 @@ func TestARoomInAHurryGoesOnWithoutASlowClassifier(t *testing.T) {
 		t.Errorf("with time to wait, %v gave no verdict", missed)
 	}
 }
+
+func TestTheBuiltInModelsRunTwoClassifiersUnlessOthersAreListed(t *testing.T) {
+	builtin, err := models.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder := *builtin
+	folder.BuiltIn = false
+	for _, run := range []struct {
+		set    *models.Set
+		listed []config.Classifier
+		want   []string
+	}{
+		{builtin, nil, []string{"streamforest", "text"}},
+		{builtin, []config.Classifier{{Plugin: "svm"}, {Plugin: "maxent"}}, []string{"svm", "maxent"}},
+		{&folder, nil, builtin.Names()},
+	} {
+		if specs, err := choose(run.listed, run.set); err != nil || !slices.Equal(names(specs), run.want) {
+			t.Errorf("got %v and %v, want %v", names(specs), err, run.want)
+		}
+	}
+}
+
+func TestATypedLineWaitsLongerUnlessTheConfigSetsADeadline(t *testing.T) {
+	supervisor.UseBinary(testenv.Parley(t))
+	builtin, err := models.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const short = 20 * time.Millisecond
+	set, err := StartAlone(t.Context(), &config.Config{Classifiers: []config.Classifier{{Plugin: "streamforest"}, {Plugin: "text", Deadline: short}}}, builtin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer set.Close()
+	for sensing, want := range map[string][]time.Duration{"typed+words": {time.Second, short}, "headset+words": {config.DefaultDeadline, short}} {
+		for i, wanted := range want {
+			if got := (&timed{plugin: set.Plugins[i]}).deadline(&contracts.Window{Cases: []*contracts.Case{{Sensing: sensing}}}); got != wanted {
+				t.Errorf("%s has %v for %s, want %v", set.Plugins[i].Name, got, sensing, wanted)
+			}
+		}
+	}
+}

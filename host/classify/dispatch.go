@@ -3,6 +3,8 @@ package classify
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +17,9 @@ import (
 const (
 	// probeEvery is how often a classifier that missed its deadline is tried again, while rooms skip it.
 	probeEvery = 100 * time.Millisecond
+	// typedDeadline is the least that a typed line waits, unless the config sets a deadline. A game keeps the CPU busy,
+	// and a line that is judged late is better than one that goes to whoever is faced.
+	typedDeadline = time.Second
 	// streamDeadline stands in for the deadline with the stream clock, where verdicts are awaited.
 	streamDeadline = time.Minute
 )
@@ -35,7 +40,7 @@ type timed struct {
 	Classifier
 	// plugin says what it answers. Its process is closed where the classifier is remote.
 	plugin             *Plugin
-	deadline           time.Duration
+	streamClock        bool
 	missed, recoveries atomic.Uint64
 	// latency is a moving average, in nanoseconds.
 	latency atomic.Int64
@@ -51,15 +56,12 @@ func NewDispatcher(set *Set, cfg *config.Config, b *bus.Bus) (*Dispatcher, error
 	d := &Dispatcher{forRooms: cfg.Bus.Runs(config.RoleEngine)}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	for _, p := range set.Plugins {
-		c := &timed{Classifier: p, plugin: p, deadline: p.deadline}
-		if cfg.Clock == config.ClockStream {
-			c.deadline = max(c.deadline, streamDeadline)
-		}
+		c := &timed{Classifier: p, plugin: p, streamClock: cfg.Clock == config.ClockStream}
 		var err error
 		if !cfg.Bus.Runs(config.RoleClassifiers) {
-			c.Classifier, err = d.dial(b, p, c.deadline)
+			c.Classifier, err = d.dial(b, p)
 		} else if b.Joined() {
-			err = d.serve(b, p, c.deadline)
+			err = d.serve(b, c)
 		}
 		if err != nil {
 			d.Close()
@@ -93,17 +95,28 @@ func (d *Dispatcher) Health() (all []*contracts.PluginHealth) {
 		if d.forRooms {
 			health.Missed = float64(c.missed.Load())
 		}
-		if c.probedWith() != nil && health.State == contracts.StateOK {
+		if missed := c.probedWith(); missed != nil && health.State == contracts.StateOK {
 			health.State = contracts.StateDegraded
-			health.Problem = fmt.Sprintf("it missed its deadline of %s, and is skipped until it keeps it", c.deadline)
+			health.Problem = fmt.Sprintf("it missed its deadline of %s, and is skipped until it keeps it", c.deadline(missed))
 		}
 		all = append(all, health)
 	}
 	return all
 }
 
-func classifyWithin(ctx context.Context, deadline time.Duration, c Classifier, window *contracts.Window) (*contracts.Verdict, error) {
-	ctx, cancel := context.WithTimeout(ctx, deadline)
+func (c *timed) deadline(window *contracts.Window) time.Duration {
+	typed := func(c *contracts.Case) bool { return strings.HasPrefix(c.Sensing, contracts.SensingTyped) }
+	switch {
+	case c.streamClock:
+		return streamDeadline
+	case slices.ContainsFunc(window.Cases, typed):
+		return c.plugin.typedDeadline
+	}
+	return c.plugin.deadline
+}
+
+func (c *timed) classifyInTime(ctx context.Context, window *contracts.Window) (*contracts.Verdict, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.deadline(window))
 	defer cancel()
 	return c.Classify(ctx, window)
 }
@@ -130,7 +143,7 @@ func (d *Dispatcher) probe(c *timed, missed *contracts.Window) uint64 {
 
 func (c *timed) awaitRecovery(ctx context.Context) {
 	for ctx.Err() == nil {
-		if _, err := classifyWithin(ctx, c.deadline, c, c.probedWith()); err == nil {
+		if _, err := c.classifyInTime(ctx, c.probedWith()); err == nil {
 			break
 		}
 		select {

@@ -21,9 +21,11 @@ type Plugin struct {
 	Name   string
 	Shadow bool
 
-	deadline time.Duration
-	process  *supervisor.Classifier
-	layouts  map[string]*features.Layout
+	// deadline is how long a live room waits for it, and typedDeadline how long for a typed line.
+	deadline, typedDeadline time.Duration
+
+	process *supervisor.Classifier
+	layouts map[string]*features.Layout
 	// pretrained lists the tasks that it answers with no stored model.
 	pretrained []string
 	streams    *streamWatch
@@ -42,6 +44,7 @@ func (s *Set) startPlugin(ctx context.Context, spec config.Classifier) (*Plugin,
 		streams: s.streams,
 	}
 	p.deadline = cmp.Or(spec.Deadline, min(max(0, contracts.FromSeconds(needs.Deadline).Duration()), streamDeadline), config.DefaultDeadline)
+	p.typedDeadline = cmp.Or(spec.Deadline, max(p.deadline, typedDeadline))
 	p.pretrained = slices.DeleteFunc(slices.Clone(needs.Tasks), func(task string) bool { return !transport.IsPretrained(needs, task) })
 	if set.Classifier(spec.Name) == nil && len(p.pretrained) == 0 {
 		process.Close()

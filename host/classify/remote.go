@@ -29,10 +29,9 @@ const (
 
 // remote is a Classifier that workers on the bus run.
 type remote struct {
-	name        string
-	audio       bool
-	bus         *bus.Bus
-	resendAfter time.Duration
+	name  string
+	audio bool
+	bus   *bus.Bus
 	// inbox is sent as each window's room, so that verdicts come back to this process.
 	inbox  string
 	lastID atomic.Uint32
@@ -52,8 +51,8 @@ type worker struct {
 	failed bool
 }
 
-func (d *Dispatcher) dial(b *bus.Bus, p *Plugin, deadline time.Duration) (Classifier, error) {
-	r := &remote{name: p.Name, audio: p.Needs().Audio, bus: b, resendAfter: min(deadline/remoteTries, longestSilence), inbox: rand.Text()}
+func (d *Dispatcher) dial(b *bus.Bus, p *Plugin) (Classifier, error) {
+	r := &remote{name: p.Name, audio: p.Needs().Audio, bus: b, inbox: rand.Text()}
 	return r, errors.Join(d.closeWith(b.Verdicts(r.inbox).Subscribe(r.receive)), d.closeWith(b.Workers(p.digest).Subscribe(r.noteHealth)))
 }
 
@@ -61,6 +60,10 @@ func (r *remote) Classify(ctx context.Context, window *contracts.Window) (*contr
 	request, verdicts := &contracts.Window{Room: r.inbox, Id: r.lastID.Add(1), Stage: window.Stage, Cases: r.pack(window.Cases)}, make(chan *contracts.Verdict, 1)
 	r.pending.Store(request.Id, verdicts)
 	defer r.pending.Delete(request.Id)
+	resendAfter := longestSilence
+	if deadline, set := ctx.Deadline(); set {
+		resendAfter = min(time.Until(deadline)/remoteTries, longestSilence)
+	}
 	var asked *worker
 	for tries := 1; ; tries++ {
 		asked = r.send(request, asked)
@@ -78,7 +81,7 @@ func (r *remote) Classify(ctx context.Context, window *contracts.Window) (*contr
 			if tries >= remoteTries {
 				return nil, err
 			}
-		case <-time.After(r.resendAfter):
+		case <-time.After(resendAfter):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -164,8 +167,8 @@ func (r *remote) Health() *contracts.PluginHealth {
 
 // serve has a plugin judge other processes' windows, and reports its health to them.
 // A verdict with no predictions says that it could not, so that another worker is tried at once.
-func (d *Dispatcher) serve(b *bus.Bus, p *Plugin, deadline time.Duration) error {
-	id := rand.Text()
+func (d *Dispatcher) serve(b *bus.Bus, served *timed) error {
+	p, id := served.plugin, rand.Text()
 	queued := make(chan struct{}, workerQueue)
 	err := d.closeWith(b.Windows(id).Subscribe(func(window *contracts.Window) {
 		select {
@@ -178,7 +181,7 @@ func (d *Dispatcher) serve(b *bus.Bus, p *Plugin, deadline time.Duration) error 
 			for _, c := range window.Cases {
 				c.Audio = window.Cases[0].Audio
 			}
-			verdict, err := classifyWithin(d.ctx, deadline, p, window)
+			verdict, err := served.classifyInTime(d.ctx, window)
 			if err != nil {
 				verdict = &contracts.Verdict{Window: window.Id}
 			}

@@ -47,7 +47,7 @@ func (r *RoomClient) Judge(ctx context.Context, window *contracts.Window, hurry 
 			errs[i] = errSkipped
 		case c == quickest:
 			own = i
-		case c.deadline <= hurriedWait || hurry == nil:
+		case c.deadline(window) <= hurriedWait || hurry == nil:
 			asking.Go(func() { answers[i], errs[i] = c.ask(ctx, window) })
 		default:
 			asking.Go(func() { answers[i], errs[i] = c.askUnless(ctx, window, hurry) })
@@ -95,12 +95,12 @@ func (c *timed) expectedLatency() time.Duration {
 	if latency := c.latency.Load(); latency > 0 {
 		return time.Duration(latency)
 	}
-	return c.deadline / 2
+	return c.plugin.deadline / 2
 }
 
 func (c *timed) ask(ctx context.Context, window *contracts.Window) (*contracts.Verdict, error) {
 	began := time.Now()
-	verdict, err := classifyWithin(ctx, c.deadline, c, window)
+	verdict, err := c.classifyInTime(ctx, window)
 	took := int64(time.Since(began))
 	c.latency.Store((3*cmp.Or(c.latency.Load(), took) + took) / 4)
 	return verdict, err

@@ -26,7 +26,7 @@ type Set struct {
 	native map[string]*contracts.Schema
 }
 
-// Start runs the config's classifiers, or else all that the set holds.
+// Start runs the config's classifiers, or else the set's default ones.
 // A task that none of them was trained for is served by the built-in models. extra are pretrained classifiers to run as well.
 func Start(ctx context.Context, cfg *config.Config, set *models.Set, extra ...config.Classifier) (*Set, error) {
 	specs, err := choose(cfg.Classifiers, set)

@@ -22,7 +22,7 @@ type Config struct {
 	Clock           string `option:"clock" default:"live" choices:"live,stream" doc:"What drives room time: the wall, or only the observations' t."`
 	engine.Settings `option:",inline"`
 	Sensors         []Sensor     `option:"sensors" doc:"Where observations come from."`
-	Classifiers     []Classifier `option:"classifiers" doc:"Who judges utterances. Left out: all that the models folder holds."`
+	Classifiers     []Classifier `option:"classifiers" doc:"Who judges utterances. Left out: all that the models folder holds; with the built-in models, streamforest and text."`
 	Models          string       `option:"models,path" doc:"A folder that parley train wrote. Left out: the built-in models."`
 	Network         `option:",inline"`
 
@@ -60,7 +60,7 @@ type Classifier struct {
 	Name     string         `option:"name" doc:"The name that its models are stored under. Left out: that of its plugin or program."`
 	Plugin   string         `option:"plugin" doc:"A built-in classifier."`
 	Command  []string       `option:"command" doc:"A program and its arguments, in place of plugin. It runs in the config's folder."`
-	Deadline time.Duration  `option:"deadline" min:"1ms" max:"1m" doc:"How long a live room waits for its verdict. Left out: what the plugin asks for, or 50ms."`
+	Deadline time.Duration  `option:"deadline" min:"1ms" max:"1m" doc:"How long a live room waits for its verdict. Left out: what the plugin asks for, or 50ms; for a typed line, at least 1s."`
 	Shadow   bool           `option:"shadow" doc:"It is judged and recorded, and has no say in decisions."`
 	Options  map[string]any `option:"options" doc:"The plugin's own options."`
 
