@@ -22,6 +22,11 @@ func summarisePortable(x []float32, centre float32) summary {
 	return s
 }
 
+func meanPortable(x []float32) float32 {
+	s := summarisePortable(x, 0)
+	return s.sum / s.count
+}
+
 func countAbovePortable(x []float32, level float32) (above, known int) {
 	for _, v := range x {
 		above += count(v > level)

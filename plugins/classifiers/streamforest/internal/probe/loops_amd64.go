@@ -8,6 +8,9 @@ var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 func summariseAVX2(x []float32, centre float32, s *summary)
 
 //go:noescape
+func meanAVX2(x []float32) float32
+
+//go:noescape
 func countAboveAVX2(x []float32, level float32) (above, known int)
 
 // convolveAVX2 takes a multiple of eight frames.
@@ -21,6 +24,13 @@ func summarise(x []float32, centre float32) (s summary) {
 	}
 	summariseAVX2(x, centre, &s)
 	return s
+}
+
+func mean(x []float32) float32 {
+	if !hasAVX2 {
+		return meanPortable(x)
+	}
+	return meanAVX2(x)
 }
 
 func countAbove(x []float32, level float32) (above, known int) {

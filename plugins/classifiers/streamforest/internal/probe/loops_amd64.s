@@ -88,6 +88,43 @@ done:
 	VZEROUPPER
 	RET
 
+#define SUM \
+	VCMPPS $7, Y1, Y1, Y2 \
+	VANDPS Y2, Y1, Y1     \
+	VPSUBD Y2, Y4, Y4     \
+	VADDPS Y1, Y5, Y5
+
+// func meanAVX2(x []float32) float32
+TEXT ·meanAVX2(SB), NOSPLIT, $0-28
+	MOVQ     x_base+0(FP), SI
+	MOVQ     x_len+8(FP), CX
+	VXORPS   Y4, Y4, Y4
+	VXORPS   Y5, Y5, Y5
+	VPCMPEQD Y14, Y14, Y14
+
+loop:
+	CMPQ    CX, $8
+	JLT     tail
+	VMOVUPS (SI), Y1
+	SUM
+	ADDQ    $32, SI
+	SUBQ    $8, CX
+	JMP     loop
+
+tail:
+	LOAD_TAIL
+	SUM
+	VCVTDQ2PS    Y4, Y4
+	VHADDPS      Y4, Y5, Y5
+	VHADDPS      Y5, Y5, Y5
+	VEXTRACTF128 $1, Y5, X1
+	VADDPS       X1, X5, X5
+	VMOVSHDUP    X5, X4
+	VDIVSS       X4, X5, X5
+	VMOVSS       X5, ret+24(FP)
+	VZEROUPPER
+	RET
+
 #define COUNT \
 	VCMPPS    $0x1e, Y0, Y1, Y2 \
 	VCMPPS    $7, Y1, Y1, Y1    \

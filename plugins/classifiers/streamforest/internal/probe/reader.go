@@ -14,11 +14,12 @@ type Reader struct {
 	buffer     []float32
 	padded     []float32
 	transforms map[int]*transform
+	spectra    []spectrum
 }
 
 // NewReader makes a reader for a schema's cases.
 func NewReader(schema *contracts.Schema) *Reader {
-	r := &Reader{streams: schema.Streams, offsets: schema.StreamOffsets(), transforms: map[int]*transform{}}
+	r := &Reader{streams: schema.Streams, offsets: schema.StreamOffsets(), transforms: map[int]*transform{}, spectra: make([]spectrum, len(schema.Streams))}
 	for _, stream := range schema.Streams {
 		r.longest = max(r.longest, int(stream.Frames))
 	}

@@ -72,11 +72,6 @@ func count(b bool) int {
 	return 0
 }
 
-func mean(x []float32) float32 {
-	s := summarise(x, 0)
-	return s.sum / s.count
-}
-
 func (s Stat) moment(x []float32) float32 {
 	var centre float32
 	if s == Variance || s == Central3 {

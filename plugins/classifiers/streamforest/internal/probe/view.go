@@ -1,10 +1,7 @@
 package probe
 
 import (
-	"math"
 	"math/bits"
-
-	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/plugins/internal/simd"
@@ -84,7 +81,7 @@ func (r *Reader) render(v *View, c *contracts.Case, buffer []float32) series {
 			out[i], before = now-before, now
 		}
 	case Spectrum:
-		return series{values: r.spectrum(x, out)}
+		return series{values: append(out[:0], r.spectrum(v.Streams[0], x)...)}
 	default:
 		r.convolve(v, x, out)
 	}
@@ -124,34 +121,4 @@ func (r *Reader) convolve(v *View, x, out []float32) {
 		peak, trough = peak+isPeak, trough+1-isPeak
 	}
 	convolve(out[:n], x, padded, &offsets)
-}
-
-// transform is a Fourier transform of one length, with its buffers.
-type transform struct {
-	fft     *fourier.FFT
-	samples []float64
-	bins    []complex128
-}
-
-// spectrum removes the mean, and reads unknown frames as the mean.
-func (r *Reader) spectrum(x, out []float32) []float32 {
-	t := r.transforms[len(x)]
-	if t == nil {
-		t = &transform{fourier.NewFFT(len(x)), make([]float64, len(x)), make([]complex128, len(x)/2+1)}
-		r.transforms[len(x)] = t
-	}
-	centre := mean(x)
-	if centre != centre {
-		return nil
-	}
-	for i, v := range x {
-		t.samples[i] = 0
-		if v == v {
-			t.samples[i] = float64(v - centre)
-		}
-	}
-	for i, bin := range t.fft.Coefficients(t.bins, t.samples)[1:] {
-		out[i] = float32(math.Sqrt(real(bin)*real(bin) + imag(bin)*imag(bin)))
-	}
-	return out[:len(x)/2]
 }
