@@ -115,7 +115,15 @@ func (c *timed) deadline(window *contracts.Window) time.Duration {
 	return c.plugin.deadline
 }
 
+// inProcess says that asking it is a plain call, which no deadline can end.
+func (c *timed) inProcess() bool {
+	return c.Classifier == Classifier(c.plugin) && c.plugin.process.InProcess()
+}
+
 func (c *timed) classifyInTime(ctx context.Context, window *contracts.Window) (*contracts.Verdict, error) {
+	if c.inProcess() {
+		return c.Classify(ctx, window)
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.deadline(window))
 	defer cancel()
 	return c.Classify(ctx, window)

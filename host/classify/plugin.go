@@ -33,8 +33,17 @@ type Plugin struct {
 	digest string
 }
 
+func (s *Set) launch(ctx context.Context, spec config.Classifier) (*supervisor.Classifier, error) {
+	for _, plugin := range s.inProcess {
+		if plugin.Name == spec.Plugin {
+			return supervisor.OpenInProcess(ctx, spec, plugin)
+		}
+	}
+	return supervisor.StartClassifier(ctx, spec)
+}
+
 func (s *Set) startPlugin(ctx context.Context, spec config.Classifier) (*Plugin, error) {
-	process, err := supervisor.StartClassifier(ctx, spec)
+	process, err := s.launch(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

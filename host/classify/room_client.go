@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,22 +40,24 @@ func (r *RoomClient) Judge(ctx context.Context, window *contracts.Window, hurry 
 	classifiers, quickest := r.dispatcher.classifiers, r.quickest()
 	answers, errs := make([]*contracts.Verdict, len(classifiers)), make([]error, len(classifiers))
 	var asking sync.WaitGroup
-	own := -1
+	// own are asked on this goroutine, which would otherwise only wait.
+	var own []int
+	anyInProcess := slices.ContainsFunc(classifiers, (*timed).inProcess)
 	for i, c := range classifiers {
 		switch {
 		case !c.plugin.wants(window):
 		case r.skips(c):
 			errs[i] = errSkipped
-		case c == quickest:
-			own = i
-		case c.deadline(window) <= hurriedWait || hurry == nil:
+		case c.inProcess(), c == quickest && !anyInProcess:
+			own = append(own, i)
+		case c == quickest || c.deadline(window) <= hurriedWait || hurry == nil:
 			asking.Go(func() { answers[i], errs[i] = c.ask(ctx, window) })
 		default:
 			asking.Go(func() { answers[i], errs[i] = c.askUnless(ctx, window, hurry) })
 		}
 	}
-	if own >= 0 { // This goroutine would only wait.
-		answers[own], errs[own] = quickest.ask(ctx, window)
+	for _, i := range own {
+		answers[i], errs[i] = classifiers[i].ask(ctx, window)
 	}
 	asking.Wait()
 	for i, c := range classifiers {

@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/host/engine/features"
 	"github.com/parley/parley/host/engine/fusion"
 	"github.com/parley/parley/host/models"
+	"github.com/parley/parley/plugins/sdk"
 	"github.com/parley/parley/plugins/sdk/transport"
 )
 
@@ -24,6 +25,8 @@ type Set struct {
 	streams *streamWatch
 	// native holds the schemas of the cases that the engine makes.
 	native map[string]*contracts.Schema
+	// inProcess are the plugins that get no process of their own.
+	inProcess []sdk.Plugin
 }
 
 // Start runs the config's classifiers, or else the set's default ones.
@@ -41,7 +44,10 @@ func Start(ctx context.Context, cfg *config.Config, set *models.Set, extra ...co
 	if specs, set, err = borrow(specs, set); err != nil {
 		return nil, err
 	}
-	return start(ctx, cfg.Settings, specs, set)
+	if !set.BuiltIn { // Someone's own models may be of any size and speed.
+		return start(ctx, cfg.Settings, specs, set, nil)
+	}
+	return start(ctx, cfg.Settings, specs, set, cfg.InProcess)
 }
 
 // StartAlone is Start without the built-in models' help in the trained tasks, for scoring a set by itself.
@@ -50,12 +56,12 @@ func StartAlone(ctx context.Context, cfg *config.Config, set *models.Set) (*Set,
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, cfg.Settings, specs, set)
+	return start(ctx, cfg.Settings, specs, set, nil)
 }
 
-func start(ctx context.Context, settings engine.Settings, specs []config.Classifier, set *models.Set) (*Set, error) {
+func start(ctx context.Context, settings engine.Settings, specs []config.Classifier, set *models.Set, inProcess []sdk.Plugin) (*Set, error) {
 	native := features.Schemas(set.Signals)
-	s := &Set{settings: settings, models: set, native: native, Plugins: make([]*Plugin, len(specs)), streams: newStreamWatch(native, set)}
+	s := &Set{settings: settings, models: set, native: native, Plugins: make([]*Plugin, len(specs)), streams: newStreamWatch(native, set), inProcess: inProcess}
 	err := together(len(specs), func(i int) (err error) {
 		s.Plugins[i], err = s.startPlugin(ctx, specs[i])
 		return err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/host/engine"
+	"github.com/parley/parley/plugins/sdk"
 )
 
 // The values of Clock.
@@ -30,6 +31,8 @@ type Config struct {
 	Overrides []string
 	// AudioClassifiers are the installed ones that join in where there is audio. It is empty if Classifiers is not.
 	AudioClassifiers []Classifier
+	// InProcess are the built-in classifiers that need no process of their own. It too is empty if Classifiers is not.
+	InProcess []sdk.Plugin
 }
 
 // Sensor is one configured sensor.

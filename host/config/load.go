@@ -76,6 +76,9 @@ func Parse(text []byte, path string, builtins []sdk.Plugin) (*Config, error) {
 		if len(config.Classifiers) == 0 && plugin.Installed != nil && plugin.Installed() {
 			config.AudioClassifiers = append(config.AudioClassifiers, Classifier{Name: plugin.Name, Plugin: plugin.Name})
 		}
+		if len(config.Classifiers) == 0 && plugin.InProcess != nil && plugin.InProcess() {
+			config.InProcess = append(config.InProcess, plugin)
+		}
 	}
 	return config, nil
 }

@@ -32,6 +32,8 @@ type Classifier struct {
 	// models holds a *contracts.LoadRequest for each task, to load again after a restart.
 	models sync.Map
 	jobs   chan *job
+	// inProcess, if set, stands in for the process.
+	inProcess *sdk.Instance
 }
 
 // StartClassifier starts a classifier, which runs until ctx ends or Close is called.
@@ -44,6 +46,26 @@ func StartClassifier(ctx context.Context, configured config.Classifier) (*Classi
 	c.startCallers()
 	return c, nil
 }
+
+// OpenInProcess is StartClassifier for a built-in plugin that the host calls directly. It cannot be trained, and a
+// call to it runs to its end whatever the deadline.
+func OpenInProcess(ctx context.Context, configured config.Classifier, plugin sdk.Plugin) (*Classifier, error) {
+	c, launch := &Classifier{}, configured.Launch()
+	options, err := launch.OptionsJSON()
+	if err == nil {
+		c.inProcess, err = plugin.Open(options)
+	}
+	if err != nil {
+		return nil, launch.Blame(err)
+	}
+	c.begin(ctx, launch, c.inProcess.Needs())
+	c.health.started(0)
+	close(c.stopped)
+	return c, nil
+}
+
+// InProcess says that it has no process of its own.
+func (c *Classifier) InProcess() bool { return c.inProcess != nil }
 
 // Train fits a model. It takes as long as the plugin needs, so long as the plugin stays responsive.
 func (c *Classifier) Train(ctx context.Context, data *sdk.Dataset) (*sdk.Trained, error) {
@@ -66,6 +88,10 @@ func (c *Classifier) Load(ctx context.Context, schema *contracts.Schema, model [
 	c.busy.Add(1)
 	defer c.busy.Add(-1)
 	request := &contracts.LoadRequest{Schema: schema, Model: model}
+	if c.InProcess() {
+		c.models.Store(schema.GetTask(), request)
+		return c.inProcess.Load(schema, model)
+	}
 	err := c.call(ctx, func(running *instance) error {
 		if err := load(ctx, running, request); err != nil {
 			return err
@@ -122,7 +148,27 @@ func (c *Classifier) Classify(ctx context.Context, cases []*contracts.Case) ([]*
 	return predictions, nil
 }
 
-func (c *Classifier) classify(ctx context.Context, cases []*contracts.Case) ([]*contracts.Prediction, error) {
+func (c *Classifier) classify(ctx context.Context, cases []*contracts.Case) (predictions []*contracts.Prediction, err error) {
+	if c.InProcess() {
+		predictions, err = c.inProcess.Classify(cases)
+	} else {
+		predictions, err = c.askProcess(ctx, cases)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return predictions, transport.CheckPredictions(cases, predictions, func(i int) int {
+		if loaded, ok := c.models.Load(cases[i].Task); ok {
+			return len(loaded.(*contracts.LoadRequest).Schema.Classes)
+		}
+		if len(predictions[i].P) > 0 && transport.IsPretrained(c.needs, cases[i].Task) {
+			return len(contracts.Classes[cases[i].Task])
+		}
+		return 0
+	})
+}
+
+func (c *Classifier) askProcess(ctx context.Context, cases []*contracts.Case) ([]*contracts.Prediction, error) {
 	if _, set := ctx.Deadline(); !set {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, batchTimeout)
@@ -140,18 +186,7 @@ func (c *Classifier) classify(ctx context.Context, cases []*contracts.Case) ([]*
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("it is too slow for its deadline: %w", err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return predictions, transport.CheckPredictions(cases, predictions, func(i int) int {
-		if loaded, ok := c.models.Load(cases[i].Task); ok {
-			return len(loaded.(*contracts.LoadRequest).Schema.Classes)
-		}
-		if len(predictions[i].P) > 0 && transport.IsPretrained(c.needs, cases[i].Task) {
-			return len(contracts.Classes[cases[i].Task])
-		}
-		return 0
-	})
+	return predictions, err
 }
 
 // call makes a call on the running process, and again on the next if that one dies and there is time.

@@ -57,13 +57,18 @@ func (r *restarter) start(ctx context.Context, launch config.Launch, streamClock
 	if err != nil {
 		return err
 	}
-	r.launch, r.streamClock, r.needs = launch, streamClock, first.needs
-	r.health.name, r.health.kind, r.health.rateSince = launch.Name, launch.Kind, time.Now()
-	r.life, r.end = context.WithCancel(ctx)
-	r.stopped, r.up = make(chan struct{}), make(chan struct{})
+	r.streamClock = streamClock
+	r.begin(ctx, launch, first.needs)
 	r.install(first)
 	go r.supervise(first)
 	return nil
+}
+
+func (r *restarter) begin(ctx context.Context, launch config.Launch, needs *contracts.Needs) {
+	r.launch, r.needs = launch, needs
+	r.health.name, r.health.kind, r.health.rateSince = launch.Name, launch.Kind, time.Now()
+	r.life, r.end = context.WithCancel(ctx)
+	r.stopped, r.up = make(chan struct{}), make(chan struct{})
 }
 
 // Name is the plugin's name in the config.

@@ -20,6 +20,9 @@ type Plugin struct {
 	// Installed, for a built-in pretrained classifier of audio, says that its model is here. It then runs wherever
 	// there is audio, unless the config lists the classifiers.
 	Installed func() bool
+	// InProcess, for a built-in classifier, says that it is quick and runs only Go code here. With the built-in models
+	// the host then calls it directly, unless the config lists the classifiers.
+	InProcess func() bool
 }
 
 // NewSensor declares a sensor whose options are the struct O.

@@ -20,7 +20,9 @@ type Options struct {
 
 // Plugin declares the classifier.
 func Plugin() sdk.Plugin {
-	return sdk.NewClassifier(name, "Forests that learn from raw streams, with no designed features", New)
+	plugin := sdk.NewClassifier(name, "Forests that learn from raw streams, with no designed features", New)
+	plugin.InProcess = func() bool { return true }
+	return plugin
 }
 
 type recipe struct {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/plugins/classifiers/text/internal/language"
+	"github.com/parley/parley/plugins/internal/pretrained"
 	"github.com/parley/parley/plugins/sdk"
 )
 
@@ -21,7 +22,7 @@ type options struct {
 
 // Plugin declares the classifier.
 func Plugin() sdk.Plugin {
-	return sdk.NewClassifier("text", "Whom the words are for, whom they call, and whether they are finished",
+	plugin := sdk.NewClassifier("text", "Whom the words are for, whom they call, and whether they are finished",
 		func(o options) (sdk.Classifier, error) {
 			open := language.OpenCompact
 			if o.Multilingual {
@@ -32,6 +33,11 @@ func Plugin() sdk.Plugin {
 				return newReader(models), err
 			})}, nil
 		})
+	plugin.InProcess = func() bool { // The encoder is native code, whose crash must not end the host.
+		_, err := pretrained.Path(pretrained.SentenceEncoder)
+		return err != nil
+	}
+	return plugin
 }
 
 type classifier struct{ open func() (*reader, error) }
