@@ -101,6 +101,9 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Host, err
 			return nil, cmp.Or(ctx.Err(), err)
 		}
 	}
+	if !h.streamClock() {
+		h.background(fitThreads)
+	}
 	slog.Info("running", "room", cfg.Room, "clock", cfg.Clock)
 	return h, nil
 }

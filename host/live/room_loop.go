@@ -42,7 +42,7 @@ func (r *room) run() {
 		scenes = ticker.C
 	}
 	alarm := newAlarm()
-	defer alarm.stop()
+	defer alarm.close()
 	for {
 		if r.now != nil {
 			alarm.set(r.engine.Due(), r.now)
@@ -55,7 +55,7 @@ func (r *room) run() {
 			}
 			r.take(next)
 		case <-alarm.ring():
-			alarm.finish(r.now)
+			alarm.reset()
 			r.advance()
 		case <-scenes:
 			if r.engine.Now() > -contracts.Never {
