@@ -23,7 +23,8 @@ func (b *Builder) Cast(s *scene.Scene, u *utterance.Utterance, now contracts.Tim
 	if len(speakers) == 0 {
 		return nil
 	}
-	text := lastVoice(s, u, now).Text(contracts.Never)
+	b.last = lastVoice(s, u, now)
+	text := b.last.Text(contracts.Never)
 	for _, p := range speakers {
 		sensed := sensing(u, p.LookAt(u.Edge(now)).Known(), text != "")
 		agents := nearest(s.Agents, maxAgents, func(a *scene.Agent) (float64, bool) { return a.Place.Distance(p.Place), a.Hears(p) })

@@ -18,10 +18,10 @@ type Builder struct {
 	before     int
 	// followsVoice is true while the cases are about a voice that ran on from another.
 	followsVoice bool
-	spare        []*tracks
-	used         int
-	pastTurns    []pastTurn
-	sizes        map[string][2]int
+	// last is the last voice of the utterance that Cast was last given.
+	last      *utterance.Utterance
+	pastTurns []pastTurn
+	sizes     map[string][2]int
 }
 
 // NewBuilder makes cases with a stream for each of the signals, and the points of that many earlier steps.
@@ -52,17 +52,16 @@ func Schemas(signals []string) map[string]*contracts.Schema {
 	return schemas
 }
 
-// Fill gives the cases that Cast listed their points, streams and recent turns.
+// Fill gives the cases that Cast has just listed their points, streams and recent turns.
 func (b *Builder) Fill(cases []*contracts.Case, s *scene.Scene, trigger utterance.Trigger, now contracts.Time) {
-	last := lastVoice(s, trigger.Utterance, now)
-	if b.followsVoice = last != trigger.Utterance; !b.followsVoice {
+	if b.followsVoice = b.last != trigger.Utterance; !b.followsVoice {
 		b.fill(cases, s, trigger, now)
 		return
 	}
 	// The voices case comes last, and is the only one about the whole utterance.
 	split := len(cases) - 1
 	b.fill(cases[split:], s, trigger, now)
-	trigger.Utterance = last
+	trigger.Utterance = b.last
 	b.fill(cases[:split], s, trigger, now)
 }
 
@@ -82,6 +81,7 @@ func (b *Builder) fill(cases []*contracts.Case, s *scene.Scene, trigger utteranc
 		c.Points, c.Streams = w.points, w.streams
 		b.sizes[c.Task] = [2]int{len(c.Points), len(c.Streams)}
 	}
+	v.release()
 	for step := -1; step >= -b.before; step-- {
 		b.neighbours(cases, s, trigger.Utterance, edge, step, now)
 	}
@@ -94,6 +94,7 @@ func (b *Builder) fill(cases []*contracts.Case, s *scene.Scene, trigger utteranc
 // not remembered, so that they are the same whichever windows were made.
 func (b *Builder) neighbours(cases []*contracts.Case, s *scene.Scene, u *utterance.Utterance, edge contracts.Time, step int, now contracts.Time) {
 	v := b.view(s, u, edge+contracts.Time(step)*utterance.Step, now)
+	defer v.release()
 	for _, c := range cases {
 		points := &c.After
 		if step < 0 {

@@ -16,8 +16,11 @@ type Layout struct {
 	points  []int
 	streams []streamSource
 	values  int
-	// lexicon gives the model's point for each learned word.
+	// sameStreams says that both schemas have the same streams in the same order, so that a case's need no copy.
+	sameStreams bool
+	// lexicon gives the model's point for each learned word, and words lists those points.
 	lexicon map[lexeme]int
+	words   []int
 }
 
 type streamSource struct{ offset, frames int }
@@ -29,13 +32,14 @@ func NewLayout(from, to *contracts.Schema) *Layout {
 		source := slices.IndexFunc(from.Points, func(p *contracts.Point) bool { return p.Name == point.Name })
 		l.points = append(l.points, source)
 		if place, word, learned := strings.Cut(point.Name, ":"); learned && source < 0 && point.Family == familyLexicon {
-			l.lexicon[lexeme{place, word}] = i
+			l.lexicon[lexeme{place, word}], l.words = i, append(l.words, i)
 		}
 	}
+	l.sameStreams = slices.EqualFunc(from.Streams, to.Streams, sameStream)
 	offsets := from.StreamOffsets()
 	for _, stream := range to.Streams {
 		source := streamSource{-1, int(stream.Frames)}
-		if i := slices.IndexFunc(from.Streams, func(s *contracts.Stream) bool { return s.Name == stream.Name && s.Frames == stream.Frames }); i >= 0 {
+		if i := slices.IndexFunc(from.Streams, func(s *contracts.Stream) bool { return sameStream(s, stream) }); i >= 0 {
 			source.offset = offsets[i]
 		}
 		l.streams = append(l.streams, source)
@@ -43,13 +47,15 @@ func NewLayout(from, to *contracts.Schema) *Layout {
 	return l
 }
 
-// Apply gives a new case, which shares the old one's text and audio.
+func sameStream(a, b *contracts.Stream) bool { return a.Name == b.Name && a.Frames == b.Frames }
+
+// Apply gives a new case, which shares with the old one what needs no change.
 func (l *Layout) Apply(c *contracts.Case) *contracts.Case {
 	out, tokens := c.Copy(), Tokens(c.Text)
 	out.Points = l.layPoints(c.Points, tokens)
 	// The steps around a case have no text of their own; its words stand for theirs.
 	out.Before, out.After = l.layPoints(c.Before, tokens), l.layPoints(c.After, tokens)
-	if len(c.Streams) == 0 {
+	if len(c.Streams) == 0 || l.sameStreams {
 		return out
 	}
 	out.Streams = make([]float32, 0, l.values)
@@ -81,7 +87,7 @@ func (l *Layout) layPoints(steps []float32, tokens []string) []float32 {
 		if len(tokens) == 0 {
 			continue
 		}
-		for _, i := range l.lexicon {
+		for _, i := range l.words {
 			out[first+i] = 0
 		}
 		for word := range lexemes(tokens) {

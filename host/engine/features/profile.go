@@ -58,6 +58,9 @@ func (s *caseWriter) share(name string, r *row) profile {
 // contest writes how three parties' profiles compare. Talk to one person puts it all on one party, and talk to
 // the group spreads it; the lead says whether that one party is the agent.
 func (s *caseWriter) contest(name string, agent, partner, others profile) {
+	if s.schema == nil {
+		name = "" // Nothing reads it, and joining it to each suffix would allocate.
+	}
 	for i, depth := range profileNames {
 		rival := max(known(partner[i], 0), known(others[i], 0))
 		top := max(agent[i], rival)

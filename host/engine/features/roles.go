@@ -101,20 +101,24 @@ func (t *tracks) looksAt(target string) row {
 	if t == nil {
 		return unknownRow
 	}
-	var at row
-	for i := range t.looks {
-		at[i] = t.looks[i].At(target)
+	i := slices.Index(t.targets, target)
+	if i < 0 {
+		i, t.targets = len(t.targets), append(t.targets, target)
+		t.shares = append(t.shares, each(func(i int) float32 { return t.looks[i].At(target) }))
 	}
-	return at
+	return t.shares[i]
 }
 
 // listenersLookAt is the share of the listeners whose gaze is known that look at a target other than themselves.
 func (r *roles) listenersLookAt(target string) row {
 	var sum, count row
 	for _, listener := range r.listeners {
-		for i := range listener.tracks.looks {
-			if look := &listener.tracks.looks[i]; look.Known() && listener.id != target {
-				sum[i] += look.At(target)
+		if listener.id == target {
+			continue
+		}
+		for i, share := range listener.tracks.looksAt(target) {
+			if share == share {
+				sum[i] += share
 				count[i]++
 			}
 		}

@@ -1,6 +1,8 @@
 package features
 
 import (
+	"sync"
+
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/engine/scene"
 	"github.com/parley/parley/host/engine/utterance"
@@ -44,11 +46,16 @@ type tracks struct {
 	looks                              [2 * frames]scene.Look
 	heads                              [2 * frames]scene.Head
 	sounds                             [2 * frames]scene.Sound
+	// shares holds what looksAt has given for each of the targets.
+	targets []string
+	shares  []row
 }
 
-// view reuses the tracks of the view before it, which must be done with.
+// spareTracks is shared by all rooms, so that they work in memory that is still in the cache.
+var spareTracks = sync.Pool{New: func() any { return new(tracks) }}
+
+// view is followed by release.
 func (b *Builder) view(s *scene.Scene, u *utterance.Utterance, edge, now contracts.Time) *view {
-	b.used = 0
 	v := &view{
 		Builder: b, scene: s, u: u, edge: edge, start: min(u.Start, edge), end: min(u.SpeechEnd(now), edge),
 		people: map[*scene.Person]*tracks{}, agents: map[*scene.Agent]*row{},
@@ -68,18 +75,18 @@ func (b *Builder) view(s *scene.Scene, u *utterance.Utterance, edge, now contrac
 	}
 	v.laySpans()
 	v.recall()
-	v.room = b.borrow()
+	v.room = spareTracks.Get().(*tracks)
 	s.Room.Speech.Sample(v.times[:], v.room.speaks[:], 0)
 	s.Room.Sound.Sample(v.times[:], v.room.sounds[:], scene.Unheard)
 	return v
 }
 
-func (b *Builder) borrow() *tracks {
-	if b.used == len(b.spare) {
-		b.spare = append(b.spare, new(tracks))
+func (v *view) release() {
+	spareTracks.Put(v.room)
+	for _, t := range v.people {
+		t.targets, t.shares = t.targets[:0], t.shares[:0]
+		spareTracks.Put(t)
 	}
-	b.used++
-	return b.spare[b.used-1]
 }
 
 func (v *view) write(c *contracts.Case, w *caseWriter) {
@@ -94,7 +101,7 @@ func (v *view) tracks(p *scene.Person) *tracks {
 	if known := v.people[p]; known != nil {
 		return known
 	}
-	t, times := v.borrow(), v.times[:]
+	t, times := spareTracks.Get().(*tracks), v.times[:]
 	v.people[p] = t
 	var gazes [2 * frames]string
 	p.Gaze.Sample(times, gazes[:], "")
