@@ -270,10 +270,16 @@ func TestTheLabellingPage(t *testing.T) {
 	shows(page, "problem", "talk.labels.csv:2")
 }
 
-// BenchmarkTwoHours times a simulated far-field recording of two hours, from the start of parley label.
-func BenchmarkTwoHours(b *testing.B) {
+// BenchmarkLabel times simulated far-field recordings, from the start of parley label.
+func BenchmarkLabel(b *testing.B) {
+	for _, length := range []string{"12m", "2h"} {
+		b.Run(length, func(b *testing.B) { timeLabelling(b, length) })
+	}
+}
+
+func timeLabelling(b *testing.B, length string) {
 	folder, page := b.TempDir(), browser.Start(b)
-	testenv.Succeed(b, "simulate", "--out", folder, "--sessions", "1", "--length", "2h", "--sensing", "far-field")
+	testenv.Succeed(b, "simulate", "--out", folder, "--sessions", "1", "--length", length, "--sensing", "far-field")
 	recordings, _ := filepath.Glob(filepath.Join(folder, "*", "*.jsonl*"))
 	for b.Loop() {
 		start := time.Now()
@@ -288,7 +294,7 @@ func BenchmarkTwoHours(b *testing.B) {
 		fps, _ := strconv.ParseFloat(page.Eval(`await (async () => {
 			const scrub = document.getElementById("scrub"), start = performance.now();
 			for (let i = 0; i < 200; i++) {
-				scrub.value = 36 * i;
+				scrub.value = scrub.max * i / 200;
 				scrub.oninput();
 				await new Promise(requestAnimationFrame);
 			}

@@ -15,6 +15,7 @@ import peers
 from peers import Result
 
 PARTS = ("uea", "scale", "basis")
+PEERS = ("QUANT", "MiniRocket")
 ONE_THREAD = dict.fromkeys(
     ("GOMAXPROCS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
@@ -75,7 +76,7 @@ def run(part: str, args: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         if args.side != "parley" and part == "basis":
             yield name, "scikit-learn", peers.expanded_forest(train, test, args.trees)
         elif args.side != "parley":
-            for peer in ("QUANT", "MiniRocket"):
+            for peer in args.peer or PEERS:
                 yield name, peer, peers.time_series(peer, train, test)
 
 
@@ -103,6 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run this part; may be repeated")
     parser.add_argument("--side", choices=("both", "parley", "peers"), default="both")
+    parser.add_argument("--peer", choices=PEERS, action="append", help="run only this peer; may be repeated")
     parser.add_argument("--trees", type=int, default=200, help="trees on both sides of the basis part")
     parser.add_argument("--uea", type=Path, default=corpora / "uea", help="a folder of UEA sets")
     parser.add_argument("--parley", type=Path, help="the binary; left out, it is built")
