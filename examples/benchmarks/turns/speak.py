@@ -1,52 +1,26 @@
-"""Speaks a labelled recording's words with synthetic voices, and keeps its silences."""
+"""Speaks a set of labelled recordings with synthetic voices: speak.py SET VOICES SECONDS SOUND.
 
-import csv
-import gzip
+It writes 16-bit samples to SOUND, and their script beside it. The same arguments give the same bytes.
+"""
+
 import json
 import random
-from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
+import onnxruntime  # type: ignore[import-untyped]
 import soxr
 from numpy.typing import NDArray
 from piper import PiperVoice, SynthesisConfig
+from script import LONGEST_SILENCE, LULL, RATE, Passage, Stretch, passages
 
-RATE = 16000
-LULL = 2.5
-"""Seconds of silence after which speech is over. A shorter silence in a request is a pause."""
+VOICES = ["en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high"]
 
 Sound = NDArray[np.float32]
-
-
-@dataclass
-class Stretch:
-    """Speech with no pause in it."""
-
-    start: float
-    end: float
-    text: str
-    to_agent: bool
-
-
-@dataclass
-class Script:
-    stretches: list[Stretch] = field(default_factory=list)
-    reports: list[tuple[float, dict[str, object]]] = field(default_factory=list)
-    """When the agent starts and ends each answer. It makes no sound."""
-
-
-def read(recording: Path) -> Script:
-    with gzip.open(recording, "rt") as lines:
-        observations = [json.loads(line) for line in lines]
-    with open(str(recording).replace(".jsonl.gz", ".labels.csv")) as labels:
-        requests = {round(float(row["start"]), 2) for row in csv.DictReader(labels) if row["addressee"] == "agent"}
-    words = [(o["words"]["start"], o["t"], o["words"]["text"]) for o in observations if "words" in o]
-    return Script(
-        [Stretch(start, end, text, round(start, 2) in requests) for start, end, text in words if text],
-        [(o["t"], o["agent"]) for o in observations if "agent" in o],
-    )
 
 
 def synthesize(voice: PiperVoice, pieces: list[str], mark: str) -> list[Sound]:
@@ -69,30 +43,33 @@ def trim(sound: Sound) -> Sound:
     return np.asarray(sound * np.minimum(1, np.minimum(steps, steps[::-1]) / (RATE / 100)), np.float32)
 
 
-def speak(script: Script, voices: list[PiperVoice], seconds: float) -> tuple[bytes, Script]:
-    """Return at least so many seconds of 16-bit sound, up to a lull, and the script with the times that it has there."""
+def speak(said: Iterable[Passage], voices: list[PiperVoice], seconds: float) -> tuple[bytes, list[Stretch]]:
+    """Return at least so many seconds of sound, up to a lull, and its script."""
     chance = random.Random(1)
-    spoken, sounds = Script(), []
-    gaps = [after.start - before.end for before, after in pairwise(script.stretches)] + [2 * LULL]
-    now, sentence = 1.0, []
-    for stretch, gap in zip(script.stretches, gaps, strict=True):
-        sentence.append((stretch, gap))
-        if stretch.to_agent and gap < LULL:
-            continue
-        mark = "," if gap < 0.5 else "."
-        parts = synthesize(chance.choice(voices), [piece.text for piece, _ in sentence], mark)
-        for (piece, silence), part in zip(sentence, parts, strict=True):
-            end = now + len(part) / RATE
-            sounds.append((now, part))
-            spoken.stretches.append(Stretch(now, end, piece.text, piece.to_agent))
-            spoken.reports += [
-                (end + t - piece.end, state) for t, state in script.reports if 0 < t - piece.end < silence
-            ]
-            now = end + max(0, silence)
-        sentence = []
-        if now > seconds and gap >= LULL:
+    script, sounds, now = [], [], 1.0
+    for passage in said:
+        for sentence in [passage.pieces] if passage.to_agent else [[piece] for piece in passage.pieces]:
+            mark = "," if sentence[-1][1] < 0.5 else "."
+            parts = synthesize(chance.choice(voices), [text for text, _ in sentence], mark)
+            for (text, silence), part in zip(sentence, parts, strict=True):
+                sounds.append(part)
+                script.append(Stretch(now, now + len(part) / RATE, text, passage.to_agent))
+                now = script[-1].end + silence
+        if now > seconds and passage.pieces[-1][1] >= LULL:
             break
-    mix = np.random.default_rng(1).normal(0, 0.0005, int(now * RATE))
-    for start, part in sounds:
-        mix[int(start * RATE) :][: len(part)] += part
-    return (mix * 32767).astype("<i2").tobytes(), spoken
+    mix = np.random.default_rng(1).normal(0, 0.0005, int((script[-1].end + LONGEST_SILENCE) * RATE))
+    for stretch, part in zip(script, sounds, strict=True):
+        mix[int(stretch.start * RATE) :][: len(part)] += part
+    return (mix * 32767).astype("<i2").tobytes(), script
+
+
+def main(recordings: Path, folder: Path, seconds: float, out: Path) -> None:
+    onnxruntime.set_seed(1)  # Piper's voices draw random numbers.
+    voices = [PiperVoice.load(folder / f"{name}.onnx", include_alignments=True) for name in VOICES]
+    sound, script = speak(passages(sorted(recordings.glob("*.jsonl.gz"))), voices, seconds)
+    out.with_suffix(".json").write_text(json.dumps([asdict(stretch) for stretch in script]))
+    out.write_bytes(sound)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]), Path(sys.argv[4]))
