@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/parley/parley/plugins/internal/onnx"
 	"github.com/parley/parley/plugins/internal/pretrained"
@@ -60,6 +61,7 @@ func Open(layers int) (*Encoder, error) {
 		}
 		e.layers = append(e.layers, graph)
 	}
+	debug.FreeOSMemory() // Reading the vocabulary leaves 20 MB of garbage, which a quiet room would not collect for minutes.
 	return e, nil
 }
 

@@ -1,6 +1,7 @@
 package sentence
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -32,18 +33,37 @@ const (
 
 // tokenizer is SentencePiece's Unigram model: it cuts each word into the pieces that are together most likely.
 type tokenizer struct {
-	tokens       map[string]int32
+	// The pieces lie end to end in text, and slots is a hash table of their tokens. A map would take five times the memory.
+	text         string
+	starts       []int32
+	slots        []int32
+	seed         maphash.Seed
 	scores       []float64
 	longest      int
 	unknownScore float64
 }
 
 func newTokenizer(pieces []string, scores []float64) *tokenizer {
-	t := &tokenizer{tokens: make(map[string]int32, len(pieces)), scores: scores, unknownScore: slices.Min(scores) - unknownPenalty}
-	for token := firstPiece; token < len(pieces); token++ {
-		t.tokens[pieces[token]], t.longest = int32(token), max(t.longest, len(pieces[token]))
+	t := &tokenizer{
+		text: strings.Join(pieces, ""), starts: make([]int32, len(pieces)+1), slots: make([]int32, 2*len(pieces)), seed: maphash.MakeSeed(),
+		scores: scores, unknownScore: slices.Min(scores) - unknownPenalty,
+	}
+	for token, piece := range pieces {
+		if t.starts[token+1] = t.starts[token] + int32(len(piece)); token >= firstPiece {
+			*t.slot(piece), t.longest = int32(token), max(t.longest, len(piece))
+		}
 	}
 	return t
+}
+
+// slot holds a piece's token, or 0 if it has none.
+func (t *tokenizer) slot(piece string) *int32 {
+	for i := maphash.String(t.seed, piece); ; i++ {
+		slot := &t.slots[i%uint64(len(t.slots))]
+		if *slot == 0 || t.text[t.starts[*slot]:t.starts[*slot+1]] == piece {
+			return slot
+		}
+	}
 }
 
 func (t *tokenizer) encode(text string) []int {
@@ -96,7 +116,7 @@ func (t *tokenizer) cut(word string) (tokens []int) {
 			if to < len(word) && !utf8.RuneStart(word[to]) {
 				continue
 			}
-			if token, ok := t.tokens[word[from:to]]; ok {
+			if token := *t.slot(word[from:to]); token != 0 {
 				offer(from, to, int(token), t.scores[token])
 			}
 		}
