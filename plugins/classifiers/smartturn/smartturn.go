@@ -41,7 +41,7 @@ func Plugin() sdk.Plugin {
 // Installed reports that `parley setup` has installed the model, and that this build can run it.
 func Installed() bool {
 	_, err := pretrained.Path(pretrained.SmartTurn)
-	return err == nil && onnx.Start() == nil
+	return err == nil && onnx.Check() == nil
 }
 
 type classifier struct{ sdk.Untrained }

@@ -28,10 +28,7 @@ type melFilter struct {
 
 // NewMel makes triangular bands of equal area, evenly spaced on Slaney's scale.
 func NewMel(bands int) *Mel {
-	m := &Mel{analyser: NewAnalyser(melWindow, melWindow), filters: make([]melFilter, bands)}
-	for i := range m.analyser.window {
-		m.analyser.window[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/melWindow)
-	}
+	m := &Mel{analyser: NewFrameAnalyser(melWindow), filters: make([]melFilter, bands)}
 	// The scale is linear up to 1 kHz, which is 15 mels, and then rises 27 mels for each factor of 6.4.
 	top := 15 + 27*math.Log(contracts.AudioRate/2/1000)/math.Log(6.4)
 	edge := func(i int) float64 {

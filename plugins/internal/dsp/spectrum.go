@@ -34,6 +34,15 @@ func NewAnalyser(length, size int) *Analyser {
 	return a
 }
 
+// NewFrameAnalyser has no padding, and the periodic Hann window that speech models are trained with.
+func NewFrameAnalyser(length int) *Analyser {
+	a := NewAnalyser(length, length)
+	for i := range a.window {
+		a.window[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(length))
+	}
+	return a
+}
+
 // Spectrum fills the size/2+1 bins of spectrum, which may be nil, and returns it.
 func (a *Analyser) Spectrum(spectrum []complex128, samples []float32) []complex128 {
 	for i, weight := range a.window {

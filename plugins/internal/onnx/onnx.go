@@ -20,6 +20,7 @@ type signature struct {
 }
 
 var signatures = map[string]signature{
+	// This is what micarray's own Silero is tested against.
 	// "input" is the last 64 samples of the previous block and 512 new ones; "stateN" is the next "state".
 	pretrained.Silero: {
 		inputs:    []port{{"input", []int64{1, 576}}, {"state", []int64{2, 1, 128}}},

@@ -2,6 +2,17 @@
 
 package onnx
 
+/*
+#include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+static void trim(void) { malloc_trim(0); }
+#else
+static void trim(void) {}
+#endif
+*/
+import "C"
+
 import (
 	"cmp"
 	"context"
@@ -23,6 +34,24 @@ func Start() error {
 	if ort.IsInitialized() {
 		return nil
 	}
+	return start()
+}
+
+// Check fails as Start would. It is for a process that runs no model, and need not keep the library's 10 MB.
+func Check() error {
+	starting.Lock()
+	defer starting.Unlock()
+	if ort.IsInitialized() {
+		return nil
+	}
+	if err := start(); err != nil {
+		return err
+	}
+	defer func() { C.trim() }()
+	return ort.DestroyEnvironment()
+}
+
+func start() error {
 	library, err := pretrained.Path(pretrained.Runtime)
 	if err != nil {
 		return err
@@ -68,6 +97,7 @@ func (s *Session) load(model string, ports signature) error {
 		return fmt.Errorf("loading %s: %w", path, err)
 	}
 	s.run, s.release = session.Run, append(s.release, session.Destroy)
+	C.trim()
 	return nil
 }
 
@@ -117,6 +147,7 @@ func Load(path string, threads int, inputs, outputs []string) (*Graph, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", path, err)
 	}
+	C.trim() // Loading frees the file's copy of the weights, which glibc would keep.
 	return &Graph{session, len(outputs)}, nil
 }
 

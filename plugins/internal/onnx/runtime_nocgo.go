@@ -15,6 +15,9 @@ func Start() error {
 		"build it with a C compiler and CGO_ENABLED=1, then run `parley setup`", pretrained.ErrNotInstalled)
 }
 
+// Check fails as Start does.
+func Check() error { return Start() }
+
 func (*Session) load(string, signature) error { return Start() }
 
 // Graph stands in for a model, which cannot be loaded.

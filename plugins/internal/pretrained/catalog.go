@@ -64,11 +64,11 @@ var models = []asset{
 		checksum: "1a153a22f4509e292a94e67d6f9b85e8deb25b4988682b7e174c65279d8788e3",
 	},
 	{
-		name: VoiceEncoder, title: "Resemblyzer voice encoder (Apache-2.0)", file: "voice-encoder.onnx",
+		name: VoiceEncoder, title: "Resemblyzer voice encoder (Apache-2.0)", file: "voice-encoder-int8.onnx",
 		part: partVoice, without: "micarray does not tell voices apart",
 		source: wheel("Resemblyzer==0.1.4"), member: "resemblyzer/pretrained.pt",
 		checksum:  "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e",
-		translate: fromResemblyzer, translatedChecksum: "7930cf46e83af03b56b2b4b3a787da385d5e7fc7944ac975a03ab525b21dfe44",
+		translate: fromResemblyzer, translatedChecksum: "43f8a354e349f648ba0d7b32ede406b67c146376d7b0667d151dc4956490db4e",
 	},
 	{
 		name: SmartTurn, title: "Smart Turn 3.2 (BSD-2-Clause)", file: "smart-turn.onnx",

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -102,6 +103,19 @@ func (g *graph) namedNode(output, kind string, inputs []string, attributes ...me
 
 func (g *graph) floats(values []float32, shape ...int64) string {
 	return g.constant(float32Type, values, shape)
+}
+
+// weightLimit leaves a bit of each int8 unused, as AVX2 saturates when it adds products of larger ones.
+const weightLimit = 63
+
+// quantized turns a row of weights for each output into a column of int8, with a scale. The shape ends in inputs and outputs.
+func (g *graph) quantized(weights []float32, shape ...int64) (columns, scales string) {
+	inputs, outputs := shape[len(shape)-2], shape[len(shape)-1]
+	values, factors := make([]byte, len(weights)), make([]float32, outputs)
+	for o := range outputs {
+		factors[o] = quantize(values[o:], int(outputs), weights[o*inputs:][:inputs], weightLimit)
+	}
+	return g.constant(int8Type, values, shape), g.floats(factors, slices.Concat(shape[:len(shape)-2], []int64{outputs})...)
 }
 
 func (g *graph) ints(values ...int64) string {

@@ -5,9 +5,6 @@ import (
 	"path/filepath"
 )
 
-// weightLimit leaves a bit of each int8 unused, as AVX2 saturates when it adds products of larger ones.
-const weightLimit = 63
-
 // transformer writes a graph of transformer layers with a checkpoint's weights, named as the transformers library names them.
 type transformer struct {
 	graph
@@ -32,11 +29,8 @@ func (t *transformer) linear(name, x string, inputs, outputs int64) string {
 	if weights == nil {
 		return x
 	}
-	columns, scales := make([]byte, len(weights)), make([]float32, outputs)
-	for o := range outputs {
-		scales[o] = quantize(columns[o:], int(outputs), weights[o*inputs:][:inputs], weightLimit)
-	}
-	operands := []string{x, t.constant(int8Type, columns, []int64{inputs, outputs}), t.floats(scales, outputs)}
+	columns, scales := t.quantized(weights, inputs, outputs)
+	operands := []string{x, columns, scales}
 	if _, ok := t.weights.tensors[name+".bias"]; ok {
 		const noZeroPoint = ""
 		operands = append(operands, noZeroPoint, t.weight(name+".bias", outputs))

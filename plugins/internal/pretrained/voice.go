@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// The voice encoder takes "mels", [frames, 1, VoiceBands], and gives "embeddings", [frames, VoiceSize]: for each
-// frame, that of the sound so far, not yet scaled to unit length.
+// The voice encoder takes "mels", [frames, sounds, VoiceBands], and gives "embeddings", [frames × sounds, VoiceSize]: for
+// each frame, that of each sound so far, not yet scaled to unit length.
 const (
 	VoiceBands = 40
 	VoiceSize  = 256
@@ -31,19 +31,30 @@ func fromResemblyzer(file []byte) ([]byte, error) {
 		return slices.Concat(gate[0], gate[3], gate[1], gate[2])
 	}
 	g := &graph{}
-	g.input("mels", []int64{anySize, 1, VoiceBands})
-	var weights [layers][]string
+	g.input("mels", []int64{anySize, anySize, VoiceBands})
+	var input, hidden [layers][]float32
 	at = lstm
-	for layer, inputs := range [layers]int64{VoiceBands, VoiceSize, VoiceSize} {
-		weights[layer] = []string{g.floats(gates(int(inputs)), 1, 4*VoiceSize, inputs), g.floats(gates(VoiceSize), 1, 4*VoiceSize, VoiceSize)}
+	for layer, inputs := range [layers]int{VoiceBands, VoiceSize, VoiceSize} {
+		input[layer], hidden[layer] = gates(inputs), gates(VoiceSize)
 	}
-	states := "mels"
-	for _, layer := range weights {
+	states, size := "mels", intAttribute("hidden_size", VoiceSize)
+	for layer := range layers {
 		biases := g.floats(slices.Concat(gates(1), gates(1)), 1, 8*VoiceSize)
-		states = g.node("LSTM", []string{states, layer[0], layer[1], biases}, intAttribute("hidden_size", VoiceSize))
+		if layer == 0 {
+			// Its input is power, whose range is too wide for int8.
+			w, r := g.floats(input[0], 1, 4*VoiceSize, VoiceBands), g.floats(hidden[0], 1, 4*VoiceSize, VoiceSize)
+			states = g.node("LSTM", []string{states, w, r, biases}, size)
+		} else {
+			w, wScales := g.quantized(input[layer], 1, VoiceSize, 4*VoiceSize)
+			r, rScales := g.quantized(hidden[layer], 1, VoiceSize, 4*VoiceSize)
+			zeros := g.constant(int8Type, make([]byte, 4*VoiceSize), []int64{1, 4 * VoiceSize})
+			const unused = "" // Lengths, first states and peepholes.
+			operands := []string{states, w, r, biases, unused, unused, unused, unused, wScales, zeros, rScales, zeros}
+			states = g.node(runtimeDomain+".DynamicQuantizeLSTM", operands, size)
+		}
 		states = g.node("Squeeze", []string{states, g.ints(1)})
 	}
-	states = g.node("Squeeze", []string{states, g.ints(1)})
+	states = g.node("Reshape", []string{states, g.ints(-1, VoiceSize)})
 	at = linearBias
 	bias := g.floats(read(VoiceSize), VoiceSize)
 	at = linearWeights

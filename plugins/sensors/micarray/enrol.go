@@ -86,7 +86,6 @@ func appendSpeech(speech []float32, source audio.Source, enough func(speech, hea
 	if err != nil {
 		return nil, err
 	}
-	defer detector.Close()
 	blocks, mixer := audio.NewBlocks(source, dsp.Block), mixer{}
 	for heard := 0; !enough(len(speech), heard); heard += dsp.Block {
 		block, err := blocks.Read()
@@ -96,12 +95,7 @@ func appendSpeech(speech []float32, source audio.Source, enough func(speech, hea
 		if err != nil {
 			return nil, err
 		}
-		samples := mixer.mix(block)
-		evidence, err := detector.Hear(samples)
-		if err != nil {
-			return nil, err
-		}
-		if evidence >= Unsure {
+		if samples := mixer.mix(block); detector.Hear(samples) >= Unsure {
 			speech = append(speech, samples...)
 		}
 	}

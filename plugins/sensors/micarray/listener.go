@@ -74,7 +74,6 @@ func newListener(layout layout, wiring wiring, o options, host sdk.Host) (*liste
 	for _, person := range people {
 		opened, err := l.openDetector(o.Detector)
 		if err != nil {
-			l.close()
 			return nil, err
 		}
 		l.voices = append(l.voices, &voice{person: person, detector: opened, recent: make(dsp.History, dsp.PitchSamples)})
@@ -106,9 +105,6 @@ func (l *listener) openDetector(choice string) (Detector, error) {
 func (l *listener) close() {
 	if l.encoder != nil {
 		l.encoder.Close()
-	}
-	for _, v := range l.voices {
-		v.detector.Close()
 	}
 }
 
@@ -179,10 +175,7 @@ func (l *listener) report() {
 }
 
 func (l *listener) follow(v *voice, samples []float32, own bool) error {
-	evidence, err := v.detector.Hear(samples)
-	if err != nil {
-		return fmt.Errorf("finding speech: %w", err)
-	}
+	evidence := v.detector.Hear(samples)
 	if !own {
 		evidence = Quiet
 	}

@@ -13,8 +13,7 @@ const (
 
 // Detector judges one channel's blocks, in order.
 type Detector interface {
-	Hear(block []float32) (Evidence, error)
-	Close()
+	Hear(block []float32) Evidence
 }
 
 const (

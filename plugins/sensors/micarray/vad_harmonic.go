@@ -73,9 +73,7 @@ func NewHarmonic() Detector {
 	}
 }
 
-func (h *harmonic) Close() {}
-
-func (h *harmonic) Hear(block []float32) (Evidence, error) {
+func (h *harmonic) Hear(block []float32) Evidence {
 	change := h.analyse(block)
 	energy := floats.Sum(h.power[speechFrom:])
 	h.peak = max(energy, h.peak*peakFading)
@@ -83,7 +81,7 @@ func (h *harmonic) Hear(block []float32) (Evidence, error) {
 	h.sinceVowel++
 	if change <= steady*energy || energy < reverberation*h.peak {
 		clear(h.depths)
-		return Quiet, nil
+		return Quiet
 	}
 	var excess [speechTo]float64
 	for k, power := range h.power {
@@ -98,13 +96,13 @@ func (h *harmonic) Hear(block []float32) (Evidence, error) {
 	switch {
 	case depth > faintVowel && h.sinceClear < faintFor:
 		h.sinceVowel = 0
-		return Voice, nil
+		return Voice
 	case mean(excess[speechFrom:]) > audible && h.sinceVowel < consonantsFor:
-		return Unsure, nil
+		return Unsure
 	case depth > faintVowel:
-		return Stir, nil
+		return Stir
 	}
-	return Quiet, nil
+	return Quiet
 }
 
 // analyse takes the block's spectrum, and returns how much power moved since the last.

@@ -1,10 +1,6 @@
 package micarray
 
-import (
-	"github.com/parley/parley/plugins/internal/dsp"
-	"github.com/parley/parley/plugins/internal/onnx"
-	"github.com/parley/parley/plugins/internal/pretrained"
-)
+import "github.com/parley/parley/plugins/sensors/micarray/internal/silero"
 
 const (
 	// Silero's usual threshold of 0.5 loses the quiet voices in a meeting.
@@ -13,35 +9,30 @@ const (
 	sileroFall, sileroFading = 0.5, 0.9
 )
 
-type silero struct {
-	*onnx.Session
-	peak float32
+type neural struct {
+	network *silero.Network
+	peak    float32
 }
 
-// NewSilero opens the neural detector that `parley setup` installs. Its errors are those of onnx.Open.
+// NewSilero opens the neural detector that `parley setup` installs. Its errors are those of pretrained.Path.
 func NewSilero() (Detector, error) {
-	session, err := onnx.Open(pretrained.Silero)
+	network, err := silero.Open()
 	if err != nil {
 		return nil, err
 	}
-	return &silero{Session: session}, nil
+	return &neural{network: network}, nil
 }
 
-func (s *silero) Hear(block []float32) (Evidence, error) {
-	dsp.History(s.Buffer("input")).Push(block)
-	if err := s.Run(); err != nil {
-		return Quiet, err
-	}
-	copy(s.Buffer("state"), s.Buffer("stateN"))
-	probability := s.Buffer("output")[0]
+func (s *neural) Hear(block []float32) Evidence {
+	probability := s.network.Hear(block)
 	s.peak = max(probability, s.peak*sileroFading)
 	switch {
 	case probability < sileroFall*s.peak:
-		return Quiet, nil
+		return Quiet
 	case probability >= sileroVoice:
-		return Voice, nil
+		return Voice
 	case probability >= sileroUnsure:
-		return Unsure, nil
+		return Unsure
 	}
-	return Quiet, nil
+	return Quiet
 }

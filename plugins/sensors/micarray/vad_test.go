@@ -40,13 +40,9 @@ func eachDetector(t *testing.T, test func(t *testing.T, find finder)) {
 }
 
 func utterances(t *testing.T, detector Detector, sound sensortest.Sound) (spans []span) {
-	defer detector.Close()
 	var gate Gate
 	for end := dsp.Block; end <= len(sound); end += dsp.Block {
-		evidence, err := detector.Hear(sound[end-dsp.Block : end])
-		if err != nil {
-			t.Fatal(err)
-		}
+		evidence := detector.Hear(sound[end-dsp.Block : end])
 		ago, changed := gate.Step(evidence)
 		at := sensortest.Seconds(sound[:end-ago*dsp.Block])
 		if changed && gate.Open() && (spans == nil || at-spans[len(spans)-1].end >= 0.5) {

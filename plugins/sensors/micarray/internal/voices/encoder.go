@@ -60,24 +60,34 @@ func OpenEncoder() (*Encoder, error) {
 // Close frees the model.
 func (e *Encoder) Close() { e.graph.Close() }
 
-// embed takes up to a window of speech. Less is repeated to fill it, which keeps a short turn nearer to its speaker.
-func (e *Encoder) embed(speech []float32) (*embedding, error) {
+// embed takes up to a window of speech, and embeds its end at each of some lengths. Two at once cost a third more than one.
+// Less than a window is repeated to fill it, which keeps a short turn nearer to its speaker.
+func (e *Encoder) embed(speech []float32, lengths ...int) ([]*embedding, error) {
 	const frames, bands = window / dsp.MelHop, pretrained.VoiceBands
-	power, gain := e.mel.Power(speech), float32(math.Pow(10, (level-dsp.Level(speech))/10))
-	own, mels := len(power)/bands, make([]float32, frames*bands)
-	for i := range mels {
-		mels[i] = gain * power[i%bands*own+i/bands%own]
+	power, count := e.mel.Power(speech), len(lengths)
+	heard, mels := len(power)/bands, make([]float32, frames*count*bands)
+	for i, length := range lengths {
+		own, gain := length/dsp.MelHop, float32(math.Pow(10, (level-dsp.Level(speech[len(speech)-length:]))/10))
+		for frame := range frames {
+			for band := range bands {
+				mels[(frame*count+i)*bands+band] = gain * power[band*heard+heard-own+frame%own]
+			}
+		}
 	}
-	outputs, err := e.graph.Run(context.Background(), onnx.Tensor{Shape: []int64{frames, 1, bands}, Data: mels})
+	outputs, err := e.graph.Run(context.Background(), onnx.Tensor{Shape: []int64{frames, int64(count), bands}, Data: mels})
 	if err != nil {
 		return nil, err
 	}
-	// The last frame's embedding leans on the last syllables. The mean over the second half tells speakers apart better.
-	var all mean
-	for frame := frames/2 - 1; frame < frames; frame += 10 {
-		all.add((*embedding)(outputs[0].Data[frame*pretrained.VoiceSize:]).normalize(), frames)
+	embeddings := make([]*embedding, count)
+	for i := range embeddings {
+		// The last frame's embedding leans on the last syllables. The mean over the second half tells speakers apart better.
+		var all mean
+		for frame := frames/2 - 1; frame < frames; frame += 10 {
+			all.add((*embedding)(outputs[0].Data[(frame*count+i)*pretrained.VoiceSize:]).normalize(), frames)
+		}
+		embeddings[i] = all.normalize()
 	}
-	return all.normalize(), nil
+	return embeddings, nil
 }
 
 func (e *embedding) normalize() *embedding {

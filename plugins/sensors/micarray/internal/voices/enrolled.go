@@ -56,11 +56,11 @@ func (e *Encoder) Voiceprint(person string, speech []float32) (Voiceprint, error
 	var windows mean
 	for seed, heard := range [][]float32{speech, reverberant(speech, 1), reverberant(speech, 2)} {
 		for end := len(heard) - seed*window/6; end >= window; end -= window / 2 {
-			one, err := e.embed(heard[end-window : end])
+			one, err := e.embed(heard[end-window:end], window)
 			if err != nil {
 				return Voiceprint{}, err
 			}
-			windows.add(one, math.MaxInt)
+			windows.add(one[0], math.MaxInt)
 		}
 	}
 	return Voiceprint{person, pretrained.VoiceEncoder, windows.embedding[:]}, nil

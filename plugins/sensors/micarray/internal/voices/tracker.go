@@ -153,27 +153,25 @@ func (k *Tracker) embed(now *mark) error {
 	if now.samples < shortest {
 		return nil
 	}
-	if before, ok := t.boundary(now.samples); ok {
-		ending := t.speech[len(t.speech)-(now.samples-before.samples):]
-		e, err := k.encoder.embed(ending)
-		if err != nil {
-			return err
-		}
-		if k.differs(before, e, len(ending)) {
-			k.finish(before)
-			*t = turn{start: before.next, speech: ending}
-			now.samples, now.windows = len(ending), mean{*e, 1}
-			return nil
-		}
+	lengths := []int{len(t.speech)}
+	before, mayChange := t.boundary(now.samples)
+	if mayChange {
+		lengths = append(lengths, now.samples-before.samples)
 	}
-	e, err := k.encoder.embed(t.speech)
+	embeddings, err := k.encoder.embed(t.speech, lengths...)
 	if err != nil {
 		return err
+	}
+	if mayChange && k.differs(before, embeddings[1], lengths[1]) {
+		k.finish(before)
+		*t = turn{start: before.next, speech: t.speech[len(t.speech)-lengths[1]:]}
+		now.samples, now.windows = lengths[1], mean{*embeddings[1], 1}
+		return nil
 	}
 	if t.last().samples < window-step/2 {
 		now.windows = mean{} // The new window holds nearly all that the earlier ones did.
 	}
-	now.windows.add(e, math.MaxInt)
+	now.windows.add(embeddings[0], math.MaxInt)
 	return nil
 }
 
