@@ -192,27 +192,28 @@ func TestSpeechWithNoAudioSaysWhatIsMissing(t *testing.T) {
 	sensortest.AwaitProblem(t, host, "<nil>")
 }
 
-func TestAnEarlyStartIsKeptOnlyIfThePauseLasts(t *testing.T) {
+func TestWordsFromAPauseAreReplacedIfSpeechGoesOn(t *testing.T) {
 	started := make(chan string, 10)
 	early := scripted(func(ctx context.Context, pcm []byte, _ func(string)) (string, error) {
 		length, _ := measuring(ctx, pcm, nil)
-		if started <- length; length == "1.5s" {
+		if started <- length; length == "1.4s" {
 			<-ctx.Done()
 		}
 		return length, ctx.Err()
 	}).sensor()
 	early.early = true
-	inputs := heard("", sensortest.Silence(5), 1, 2, 2.25, 3)
+	inputs := heard("", sensortest.Silence(5), 1, 2, 2.25, 3, 3.25, 4)
 	host := sdktest.Start(t, early, false)
 	for _, step := range []struct {
 		until  float64
 		length string
-	}{{2.2, "1.5s"}, {3.2, "2.5s"}} {
+		said   int
+	}{{2.2, "1.4s", 0}, {3.2, "2.4s", 1}, {4.2, "3.4s", 2}} {
 		for ; inputs[0].Observation.GetT() < step.until; inputs = inputs[1:] {
 			host.Send(inputs[0])
 		}
-		testenv.Eventually(t, "an early start", func() bool { return len(started) > 0 })
-		if got := <-started; got != step.length || len(host.Observations()) > 0 {
+		testenv.Eventually(t, "an early start", func() bool { return len(started) > 0 && len(host.Observations()) >= step.said })
+		if got := <-started; got != step.length || len(host.Observations()) != step.said {
 			t.Fatalf("at %v s it started on %s, and had said %q", step.until, got, said(host.Observations()))
 		}
 	}
@@ -220,7 +221,10 @@ func TestAnEarlyStartIsKeptOnlyIfThePauseLasts(t *testing.T) {
 	if err := host.Wait(t); err != nil || len(started) > 0 || host.Problem() != nil {
 		t.Fatal(err, len(started), host.Problem())
 	}
-	checkSaid(t, host.Observations(), "1.00-3.00 2.5s")
+	checkSaid(t, host.Observations(), "1.00-3.00 2.4s", "1.00-4.00 3.4s")
+	if all := host.Observations(); all[0].Words.Id != all[1].Words.Id {
+		t.Errorf("the second words do not replace the first: %v", all)
+	}
 }
 
 // named tells a sensor of an agent, and of a person before it.

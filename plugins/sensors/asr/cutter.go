@@ -15,8 +15,8 @@ const (
 	longSpeech = 10 * contracts.Second
 	breath     = 100 * contracts.Millisecond
 	maxSpeech  = 25 * contracts.Second
-	// tail is how much of a pause a draft includes, for a soft last consonant.
-	tail = 150 * contracts.Millisecond
+	// tail is how much of a pause a draft includes, for a soft last consonant. micarray needs as long to report the pause.
+	tail = 90 * contracts.Millisecond
 	// maxVoices is how many people's sound is followed.
 	maxVoices = 64
 )
@@ -65,6 +65,11 @@ func (c *cutter) take(o *contracts.Observation) {
 			s.stop = min(s.stop, now)
 		}
 	}
+	for person, s := range c.open {
+		if c.tape(person).end-tail >= s.stop {
+			s.pause()
+		}
+	}
 }
 
 func (c *cutter) record(o *contracts.Observation) {
@@ -105,9 +110,6 @@ func (c *cutter) advance(now contracts.Time) {
 			pause = min(pause, breath)
 		}
 		if now < s.stop+pause && now-s.start < maxSpeech {
-			if c.tape(person).end >= s.stop+tail {
-				s.pause()
-			}
 			continue
 		}
 		c.end(s, now)

@@ -13,12 +13,11 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
-	"gonum.org/v1/gonum/stat"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/contracts/jsonl"
 	"github.com/parley/parley/plugins/sdk"
-	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 const (
@@ -167,7 +166,15 @@ func (r *run) next(person string) *stretch {
 func (r *run) answer(ctx context.Context, s *stretch) {
 	defer close(s.answered)
 	guessed := ""
-	heard, err := r.transcribe(ctx, s, func(text string) {
+	var sent *contracts.Observation
+	// Live, the words so far go out as soon as a pause has let them be heard. If speech goes on, the next replace them.
+	drafted := func(heard transcript) {
+		if words, _ := s.final(heard); words.Words.Text != "" && !r.host.StreamClock() {
+			sent, guessed = proto.CloneOf(words), words.Words.Text
+			_ = r.host.Emit(words)
+		}
+	}
+	heard, err := r.transcribe(ctx, s, drafted, func(text string) {
 		// The stream clock gets no partial words, as their timing would differ from run to run.
 		if text = tidy(text); text != guessed && text != "" && !r.host.StreamClock() {
 			guessed = text
@@ -185,9 +192,9 @@ func (r *run) answer(ctx context.Context, s *stretch) {
 		}
 	}
 	<-s.ended
-	words, closedAt := s.words(tidy(heard.text), true)
-	if len(heard.confidences) > 0 {
-		words.Words.Confidence = reading.Fraction(stat.Mean(heard.confidences, nil))
+	words, closedAt := s.final(heard)
+	if proto.Equal(words, sent) {
+		return
 	}
 	if r.host.StreamClock() && closedAt > words.Time() {
 		words.At = new(closedAt.Seconds())
@@ -197,7 +204,7 @@ func (r *run) answer(ctx context.Context, s *stretch) {
 
 var errSlow = errors.New("the recogniser did not answer in time: use a faster model, or raise `timeout`")
 
-func (r *run) transcribe(ctx context.Context, s *stretch, guess func(text string)) (heard transcript, err error) {
+func (r *run) transcribe(ctx context.Context, s *stretch, drafted func(transcript), guess func(text string)) (heard transcript, err error) {
 	<-r.health.probed
 	timeout := r.timeout
 	if r.host.StreamClock() {
@@ -217,7 +224,7 @@ func (r *run) transcribe(ctx context.Context, s *stretch, guess func(text string
 	speech := request{sound: s, names: s.names, languages: r.languages[s.person], guess: guess}
 	r.mu.Unlock()
 	if r.early {
-		heard, err = r.transcribeEarly(ctx, s, speech)
+		heard, err = r.transcribeEarly(ctx, s, speech, drafted)
 	} else {
 		heard, err = r.recogniser.transcribe(ctx, speech)
 	}
@@ -231,14 +238,16 @@ func (r *run) transcribe(ctx context.Context, s *stretch, guess func(text string
 }
 
 // transcribeEarly starts at each pause, and keeps the result of the one that ends the stretch.
-func (r *run) transcribeEarly(ctx context.Context, s *stretch, speech request) (transcript, error) {
+func (r *run) transcribeEarly(ctx context.Context, s *stretch, speech request, drafted func(transcript)) (transcript, error) {
 	for {
 		draft := s.nextDraft()
 		attempt, cancel := context.WithCancel(ctx)
 		context.AfterFunc(draft.valid, cancel)
 		speech.sound = bytes.NewReader(draft.pcm)
 		heard, err := r.recogniser.transcribe(attempt, speech)
-		cancel()
+		if cancel(); err == nil && draft.valid.Err() == nil {
+			drafted(heard)
+		}
 		select {
 		case <-s.ended:
 		case <-draft.valid.Done():

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/plugins/sensors/internal/reading"
 )
 
 // stretch is one person's speech between pauses. Reading it gives its sound as that arrives.
@@ -125,6 +128,15 @@ func (s *stretch) words(text string, final bool) (observation *contracts.Observa
 		T:     new(s.latest.Seconds()),
 		Words: &contracts.Words{Id: s.id, Person: s.person, Start: new(s.start.Seconds()), Text: text, Final: &final},
 	}, s.closedAt
+}
+
+// final is words for a finished transcript.
+func (s *stretch) final(heard transcript) (observation *contracts.Observation, closedAt contracts.Time) {
+	observation, closedAt = s.words(tidy(heard.text), true)
+	if len(heard.confidences) > 0 {
+		observation.Words.Confidence = reading.Fraction(stat.Mean(heard.confidences, nil))
+	}
+	return observation, closedAt
 }
 
 // tape is the last few seconds of one microphone, kept because speech is reported after it has begun.
