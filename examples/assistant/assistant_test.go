@@ -87,7 +87,7 @@ func TestAConversation(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs in real time")
 	}
-	python := testenv.Python(t, "grpc", "openai", "paho.mqtt", "piper")
+	python := testenv.PythonWithWheel(t, "-r", "requirements.txt")
 	testenv.Parley(t) // So that the build does not count against a wait.
 	lines := record(t, python)
 
@@ -104,7 +104,7 @@ func TestAConversation(t *testing.T) {
 	defer server.Close()
 	broker := testenv.FreeAddress(t)
 	for name, value := range map[string]string{
-		"PULSE_SERVER": pulse.Server, "PARLEY_PYTHON": python, "PARLEY_MQTT_LISTEN": broker,
+		"PULSE_SERVER": pulse.Server, "PARLEY_PYTHON": python, "PYTHONPATH": "", "PARLEY_MQTT_LISTEN": broker,
 		"OPENAI_BASE_URL": server.URL, "OPENAI_API_KEY": "", "ASSISTANT_MODEL": "any",
 	} {
 		t.Setenv(name, value)

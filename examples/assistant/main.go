@@ -33,10 +33,14 @@ func launch(ctx context.Context, output io.Writer) error {
 	defer cancel()
 	_, source, _, _ := runtime.Caller(0)
 	folder := filepath.Dir(source)
+	environment := append(os.Environ(), "PYTHONUNBUFFERED=1")
+	if os.Getenv("PARLEY_PYTHON") == "" {
+		environment = append(environment, "PYTHONPATH="+filepath.Join(folder, "../../plugins/sdk/python"))
+	}
 	run := func(program string, args ...string) error {
 		command := exec.CommandContext(ctx, program, args...)
 		command.Dir, command.Stdout, command.Stderr, command.WaitDelay = folder, output, output, 30*time.Second
-		command.Env = append(os.Environ(), "PYTHONPATH="+filepath.Join(folder, "../../plugins/sdk/python"), "PYTHONUNBUFFERED=1")
+		command.Env = environment
 		command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 		if err := command.Run(); err != nil {
 			return fmt.Errorf("%s: %w", command, err)

@@ -29,22 +29,7 @@ func TestThePythonSDKInstallsAsAWheel(t *testing.T) {
 		t.Skip("installs packages")
 	}
 	t.Parallel()
-	python, folder := testenv.Python(t, "grpc", "pip", "setuptools", "ensurepip"), t.TempDir()
-	source, clean := filepath.Join(folder, "source"), filepath.Join(folder, "clean")
-	if err := os.CopyFS(source, os.DirFS("python")); err != nil { // A build leaves files beside its source.
-		t.Fatal(err)
-	}
-	testenv.Run(t, exec.Command(python, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, source))
-	wheels, _ := filepath.Glob(filepath.Join(folder, "parley_sdk-*-py3-none-any.whl"))
-	if len(wheels) != 1 {
-		t.Fatalf("built %q", wheels)
-	}
-	testenv.Run(t, exec.Command(python, "-m", "venv", "--without-pip", clean))
-	installed := filepath.Join(clean, "bin", "python")
-	if output, err := exec.Command(python, "-m", "pip", "--python", installed, "install", "--no-compile", "--retries=1", wheels[0]).CombinedOutput(); err != nil {
-		testenv.Missing(t, "a package index with the wheel's dependencies: "+string(output))
-	}
-
+	installed := testenv.PythonWithWheel(t)
 	const check = "import importlib.resources, parley.agent; assert (importlib.resources.files('parley') / 'py.typed').is_file()"
 	testenv.Run(t, exec.Command(installed, "-I", "-c", check))
 	report := testenv.Succeed(t, "plugins", "test", "--", installed, "-I", filepath.Join(testenv.Root(), "examples/plugins/python-classifier/main.py"))

@@ -12,7 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 import soxr
 from numpy.typing import NDArray
 from piper import PiperVoice, SynthesisConfig
