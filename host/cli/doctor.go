@@ -22,9 +22,13 @@ func doctorCommand(a *app) *cobra.Command {
 		Use:   "doctor",
 		Short: "Try each sensor, and say what it gives and what to fix",
 		Long: "Runs a config's sensors for a few seconds, and says of each whether data comes, at what level, rate and lag, " +
-			"and what to fix. It also lists the models that are missing.\nIt exits with 1 if there is something to fix. Stop parley run first, as it holds the devices.",
+			"and what to fix. It also lists the models that are missing; with no config, it does only that.\n" +
+			"It exits with 1 if there is something to fix, such as a missing model that the config would run. Stop parley run first, as it holds the devices.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if a.configPath == "" {
+				return checkInstallation(cmd)
+			}
 			cfg, err := a.loadSensors()
 			if err != nil {
 				return err
@@ -37,7 +41,7 @@ func doctorCommand(a *app) *cobra.Command {
 			if failure != nil && !monitor.Began() {
 				return failure
 			}
-			report.AddModels(plugins.CheckModels())
+			report.AddModels(plugins.CheckModels(), cfg)
 			if report.Print(cmd.OutOrStdout()); failure == nil && report.Fixes() > 0 {
 				return fmt.Errorf("things to fix: %d", report.Fixes())
 			}
@@ -46,6 +50,14 @@ func doctorCommand(a *app) *cobra.Command {
 	}
 	command.Flags().DurationVar(&length, "for", 8*time.Second, "how long to watch live sensors")
 	return command
+}
+
+func checkInstallation(cmd *cobra.Command) error {
+	var report doctor.Report
+	report.AddModels(plugins.CheckModels(), &config.Config{})
+	report.Print(cmd.OutOrStdout())
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), "To try sensors too, name their config with -c FILE.")
+	return err
 }
 
 // loadSensors is loadConfig for a command that has nothing to do without sensors. It does not pace files.

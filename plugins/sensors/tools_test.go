@@ -66,6 +66,13 @@ func TestCalibrateMendsWhatDoctorFinds(t *testing.T) {
 	t.Log(printed, parley(t, true, "doctor", "-c", config(printed)))
 }
 
+func TestDoctorWithNoConfigListsTheMissingModels(t *testing.T) {
+	t.Setenv("PARLEY_CACHE", t.TempDir())
+	if report := parley(t, true, "doctor"); !strings.Contains(report, "Whisper base (Apache-2.0) is not installed") {
+		t.Error(report)
+	}
+}
+
 func TestDoctorSaysWhatToDoAboutEachLiveSensor(t *testing.T) {
 	config := testenv.File(t, "parley.yaml", fmt.Sprintf("sensors: [{plugin: camera, options: {input: /dev/video-unplugged}}, "+
 		"{plugin: ros, options: {url: 'ws://%s'}}, {plugin: odas, options: {listen: %q}}]", testenv.FreeAddress(t), testenv.FreeAddress(t)))

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,15 +95,39 @@ func TestOnlyASensorThatShouldKeepSendingIsFaultedForSilence(t *testing.T) {
 	}
 }
 
-func TestMissingModelsAreNamedButFailNothing(t *testing.T) {
+func TestMissingModelsThatNothingRunsAreNamedButFailNothing(t *testing.T) {
 	t.Setenv("PARLEY_CACHE", t.TempDir())
 	var report Report
 	var text strings.Builder
-	report.AddModels(plugins.CheckModels())
+	report.AddModels(plugins.CheckModels(), &config.Config{})
 	report.Print(&text)
 	for _, want := range []string{"models: incomplete", "Whisper base", "`parley setup`", "Without it, camera does not run"} {
 		if report.Fixes() != 0 || !strings.Contains(text.String(), want) {
 			t.Fatalf("want %q and no fix in\n%s", want, &text)
+		}
+	}
+}
+
+func TestAMissingModelNeedsFixingWhereTheConfigWouldRunIt(t *testing.T) {
+	t.Setenv("PARLEY_CACHE", t.TempDir())
+	type options = map[string]any
+	models := slices.DeleteFunc(plugins.CheckModels(), func(m plugins.ModelStatus) bool { return m.Name == "runtime" })
+	for _, c := range []struct {
+		sensor config.Sensor
+		fixes  int
+	}{
+		{config.Sensor{Plugin: "micarray"}, 2},
+		{config.Sensor{Plugin: "micarray", Options: options{"headsets": []any{"ana"}}}, 1},
+		{config.Sensor{Plugin: "micarray", Options: options{"detector": "harmonic", "voices": false}}, 0},
+		{config.Sensor{Plugin: "asr"}, 1},
+		{config.Sensor{Plugin: "asr", Options: options{"grammar": "quiz.gram"}}, 0},
+		{config.Sensor{Plugin: "asr", Options: options{"backend": "vosk"}}, 0},
+		{config.Sensor{Plugin: "camera"}, 3},
+		{config.Sensor{Plugin: "mqtt"}, 0},
+	} {
+		var report Report
+		if report.AddModels(models, &config.Config{Sensors: []config.Sensor{c.sensor}}); report.Fixes() != c.fixes {
+			t.Errorf("%v has %d fixes, not %d", c.sensor, report.Fixes(), c.fixes)
 		}
 	}
 }

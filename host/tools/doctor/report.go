@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/config"
 	"github.com/parley/parley/plugins"
 )
 
@@ -160,16 +161,27 @@ func (e *Monitor) describeLink(c *sensorStats, s *section) {
 	}
 }
 
-// AddModels notes what `parley setup` has yet to install. A sensor that cannot do without it asks for the fix itself.
-func (r *Report) AddModels(models []plugins.ModelStatus) {
+// AddModels notes what `parley setup` has yet to install. That needs fixing if the config has a plugin that runs it.
+func (r *Report) AddModels(models []plugins.ModelStatus, cfg *config.Config) {
 	s := &section{title: "models"}
 	for _, model := range models {
-		if model.Problem != nil {
-			s.add("missing", "%v. Without it, %s", model.Problem, model.Without)
+		if model.Problem == nil {
+			continue
 		}
+		label := "missing"
+		if runs(cfg, model.Name) {
+			label = labelFix
+		}
+		s.add(label, "%v. Without it, %s", model.Problem, model.Without)
 	}
 	s.incomplete = len(s.lines) > 0
 	r.sections = append(r.sections, s)
+}
+
+// runs reports that a config's plugins, with their options, would run a model.
+func runs(cfg *config.Config, model string) bool {
+	return slices.ContainsFunc(cfg.Sensors, func(s config.Sensor) bool { return plugins.Runs(s.Plugin, s.Options, model) }) ||
+		slices.ContainsFunc(cfg.Classifiers, func(c config.Classifier) bool { return plugins.Runs(c.Plugin, c.Options, model) })
 }
 
 // Fixes counts the things to fix.

@@ -99,7 +99,7 @@ func checksumOf(path string) (string, error) {
 
 // Status is the state of one thing that `parley setup` installs.
 type Status struct {
-	Title, Path string
+	Name, Title, Path string
 	// Without says what the user lacks while there is a Problem.
 	Without string
 	Problem error
@@ -109,11 +109,11 @@ type Status struct {
 
 // Check gives the state of all that a plain `parley setup` installs. The runtime's is the error of loading it.
 func Check(loading error) []Status {
-	all := []Status{{Title: "ONNX Runtime", Without: "no model runs", Problem: loading}}
+	all := []Status{{Name: Runtime, Title: "ONNX Runtime", Without: "no model but Silero runs", Problem: loading}}
 	for _, a := range models {
 		if a.part != "" {
 			path, err := Path(a.name)
-			all = append(all, Status{Title: a.title, Path: path, Without: a.without, Problem: err})
+			all = append(all, Status{Name: a.name, Title: a.title, Path: path, Without: a.without, Problem: err})
 		}
 	}
 	return all

@@ -76,7 +76,7 @@ func (r Request) install(ctx context.Context, assets []asset) (report []Status, 
 		return nil, fmt.Errorf("%w: set PARLEY_CACHE to a folder that you can write to", err)
 	}
 	for _, a := range assets {
-		status := Status{Title: a.title, Path: filepath.Join(cache, a.file)}
+		status := Status{Name: a.name, Title: a.title, Path: filepath.Join(cache, a.file)}
 		bundled, isBundled := a.bundled()
 		switch {
 		case r.Save != "":
