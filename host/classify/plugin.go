@@ -121,8 +121,9 @@ func (p *Plugin) classifyAll(ctx context.Context, windows []*contracts.Window) (
 			if !wanted || !p.Answers(c.Task) {
 				continue
 			}
+			c = transport.Strip(c, p.Needs()) // What it does not read is not worth laying out.
 			if layout := p.layouts[c.Task]; layout != nil {
-				c = layout.Apply(transport.Strip(c, p.Needs())) // Streams that it does not read are not worth laying out.
+				layout.Rewrite(c)
 			}
 			cases, awaiting = append(cases, c), append(awaiting, prediction)
 		}

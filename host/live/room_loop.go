@@ -140,8 +140,7 @@ func (r *room) openFile(now contracts.Time) {
 // Refused ones are recorded too: they move the clock.
 func (r *room) apply(o *contracts.Observation) {
 	if o.Audio == nil || r.host.engine.Audio {
-		var refusal *engine.Refusal
-		if errors.As(r.engine.Feed(o), &refusal) {
+		if refusal, refused := errors.AsType[*engine.Refusal](r.engine.Feed(o)); refused {
 			r.losses.Drop(refusal.Cause, 1, refusal.Detail)
 		}
 		r.open = !o.End

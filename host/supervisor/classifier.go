@@ -47,8 +47,8 @@ func StartClassifier(ctx context.Context, configured config.Classifier) (*Classi
 	return c, nil
 }
 
-// OpenInProcess is StartClassifier for a built-in plugin that the host calls directly. It cannot be trained, and a
-// call to it runs to its end whatever the deadline.
+// OpenInProcess is StartClassifier for a built-in plugin that the host calls directly. It cannot be trained, its
+// cases must already be stripped to its needs, and a call to it runs to its end whatever the deadline.
 func OpenInProcess(ctx context.Context, configured config.Classifier, plugin sdk.Plugin) (*Classifier, error) {
 	c, launch := &Classifier{}, configured.Launch()
 	options, err := launch.OptionsJSON()
@@ -129,9 +129,12 @@ func (c *Classifier) reload(next *instance) error {
 // The caller sets the deadline.
 func (c *Classifier) Classify(ctx context.Context, cases []*contracts.Case) ([]*contracts.Prediction, error) {
 	began := time.Now()
-	stripped := make([]*contracts.Case, len(cases))
-	for i, whole := range cases {
-		stripped[i] = transport.Strip(whole, c.needs)
+	stripped := cases
+	if !c.InProcess() {
+		stripped = make([]*contracts.Case, len(cases))
+		for i, whole := range cases {
+			stripped[i] = transport.Strip(whole, c.needs)
+		}
 	}
 	predictions := make([]*contracts.Prediction, 0, len(cases))
 	for batch := range transport.Batches(stripped, transport.Weigh) {

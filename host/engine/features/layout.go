@@ -51,22 +51,32 @@ func sameStream(a, b *contracts.Stream) bool { return a.Name == b.Name && a.Fram
 
 // Apply gives a new case, which shares with the old one what needs no change.
 func (l *Layout) Apply(c *contracts.Case) *contracts.Case {
-	out, tokens := c.Copy(), Tokens(c.Text)
-	out.Points = l.layPoints(c.Points, tokens)
-	// The steps around a case have no text of their own; its words stand for theirs.
-	out.Before, out.After = l.layPoints(c.Before, tokens), l.layPoints(c.After, tokens)
-	if len(c.Streams) == 0 || l.sameStreams {
-		return out
+	out := c.Copy()
+	l.Rewrite(out)
+	return out
+}
+
+// Rewrite is Apply for a case that is the caller's own. It replaces the case's slices, and does not write to them.
+func (l *Layout) Rewrite(c *contracts.Case) {
+	var tokens []string
+	if len(l.words) > 0 {
+		tokens = Tokens(c.Text)
 	}
-	out.Streams = make([]float32, 0, l.values)
+	c.Points = l.layPoints(c.Points, tokens)
+	// The steps around a case have no text of their own; its words stand for theirs.
+	c.Before, c.After = l.layPoints(c.Before, tokens), l.layPoints(c.After, tokens)
+	if len(c.Streams) == 0 || l.sameStreams {
+		return
+	}
+	streams := make([]float32, 0, l.values)
 	for _, source := range l.streams {
 		if source.offset >= 0 {
-			out.Streams = append(out.Streams, c.Streams[source.offset:source.offset+source.frames]...)
+			streams = append(streams, c.Streams[source.offset:source.offset+source.frames]...)
 		} else {
-			out.Streams = append(out.Streams, slices.Repeat([]float32{scene.Unknown}, source.frames)...)
+			streams = append(streams, slices.Repeat([]float32{scene.Unknown}, source.frames)...)
 		}
 	}
-	return out
+	c.Streams = streams
 }
 
 // layPoints takes any number of steps' points, back to back.
