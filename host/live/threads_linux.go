@@ -9,10 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A host that has used over busyShare of a core in one loadSpan runs on all cores for the next busyFor.
+// A host that has used over busyShare of a core in one loadSpan runs on all cores for the next busyFor. So does one that
+// is busyDelay behind, as when other programs leave one thread less than that share.
 const (
 	loadSpan  = 250 * time.Millisecond
 	busyShare = 0.5
+	busyDelay = 25 * time.Millisecond
 	busyFor   = 2 * time.Second
 )
 
@@ -26,7 +28,10 @@ func fitThreads(ctx context.Context) {
 	var busyAt time.Time
 	for ticks, before, single := time.Tick(loadSpan), cpuTime(), false; ; {
 		select {
-		case <-ticks:
+		case due := <-ticks:
+			if time.Since(due) > busyDelay {
+				busyAt = time.Now()
+			}
 		case <-ctx.Done():
 			return
 		}
