@@ -29,7 +29,8 @@ type Config struct {
 
 	// Overrides names the environment variables that set a key.
 	Overrides []string
-	// AudioClassifiers are the installed ones that join in where there is audio. It is empty if Classifiers is not.
+	// AudioClassifiers are the installed ones that join in where there is audio. It is empty if Classifiers is not,
+	// or if no sensor gives faces.
 	AudioClassifiers []Classifier
 	// InProcess are the built-in classifiers that need no process of their own. It too is empty if Classifiers is not.
 	InProcess []sdk.Plugin

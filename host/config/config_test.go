@@ -173,3 +173,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAudioClassifierIsADefaultOnlyBesideFaces(t *testing.T) {
+	tone := sdk.NewClassifier("tone", "", func(struct{}) (sdk.Classifier, error) { return nil, nil })
+	tone.Installed = func() bool { return true }
+	sensor := func(name string) sdk.Plugin {
+		return sdk.NewSensor(name, "", func(struct{}) (sdk.Sensor, error) { return nil, nil })
+	}
+	for text, want := range map[string]int{
+		"sensors: [{plugin: micarray}]":                                                  0,
+		"sensors: [{plugin: micarray}, {plugin: camera}]":                                1,
+		"sensors: [{plugin: micarray}, {plugin: camera}]\nclassifiers: [{plugin: tone}]": 0,
+	} {
+		config, err := Parse([]byte(text), "", []sdk.Plugin{tone, sensor("micarray"), sensor("camera")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(config.AudioClassifiers) != want {
+			t.Errorf("%s adds %v", text, config.AudioClassifiers)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -72,8 +73,10 @@ func Parse(text []byte, path string, builtins []sdk.Plugin) (*Config, error) {
 	if err := checker.Err(); err != nil {
 		return nil, err
 	}
+	// Sound tells the end of a turn before the words do, but only a look lets a take go ahead of them.
+	sees := slices.ContainsFunc(config.Sensors, func(s Sensor) bool { return slices.Contains([]string{"camera", "openface", "ros"}, s.Plugin) })
 	for _, plugin := range builtins {
-		if len(config.Classifiers) == 0 && plugin.Installed != nil && plugin.Installed() {
+		if len(config.Classifiers) == 0 && sees && plugin.Installed != nil && plugin.Installed() {
 			config.AudioClassifiers = append(config.AudioClassifiers, Classifier{Name: plugin.Name, Plugin: plugin.Name})
 		}
 		if len(config.Classifiers) == 0 && plugin.InProcess != nil && plugin.InProcess() {

@@ -18,7 +18,7 @@ type Plugin struct {
 	// Build makes the Sensor or Classifier from what Options returned, once it is filled in.
 	Build func(options any) (any, error)
 	// Installed, for a built-in pretrained classifier of audio, says that its model is here. It then runs wherever
-	// there is audio, unless the config lists the classifiers.
+	// there are audio and faces, unless the config lists the classifiers.
 	Installed func() bool
 	// InProcess, for a built-in classifier, says that it is quick and runs only Go code here. With the built-in models
 	// the host then calls it directly, unless the config lists the classifiers.
