@@ -9,16 +9,12 @@ import (
 	"github.com/parley/parley/host/models"
 )
 
-// builtinDefaults are those of the built-in models that run unless the config lists classifiers. The others cost CPU,
-// and add next to nothing to these two.
-var builtinDefaults = []string{"streamforest", wordsPlugin}
-
 // choose pairs configured classifiers with their models. One with no options runs with those that it was trained with.
 // The set's base classifiers run too, with the deadline that the config gives their plugin.
 func choose(configured []config.Classifier, set *models.Set) ([]config.Classifier, error) {
 	specs := slices.Clone(configured)
 	for _, stored := range set.Classifiers {
-		byDefault := len(configured) == 0 && (!set.BuiltIn || slices.Contains(builtinDefaults, stored.Name))
+		byDefault := len(configured) == 0 && set.RunsByDefault(stored)
 		if !byDefault && !stored.Base || slices.Contains(names(specs), stored.Name) {
 			continue
 		}

@@ -11,12 +11,14 @@ import (
 // basePrefix starts the names of the classifiers that a set keeps from the models that it was adapted from.
 const basePrefix = fusion.Base + "-"
 
-// AsBase gives a copy of the set under the names that its classifiers have in a set adapted from it.
+// AsBase gives a copy of the set, with its default classifiers under the names that they have in a set adapted from it.
 func (s *Set) AsBase() (*Set, error) {
 	base := *s
 	base.Classifiers, base.Tasks = nil, map[string]*Task{}
 	for _, stored := range s.Classifiers {
 		switch {
+		case !s.RunsByDefault(stored):
+			continue
 		case stored.Base:
 			return nil, fmt.Errorf("%s were adapted themselves, and cannot be a base; train on all the recordings together", s.Source)
 		case stored.Plugin == "":

@@ -69,6 +69,12 @@ func (s *Set) Classifier(name string) *Classifier {
 	return nil
 }
 
+// RunsByDefault says whether a classifier runs where the config lists none. Of the built-in models only two do:
+// the others cost CPU, and add little to them.
+func (s *Set) RunsByDefault(c *Classifier) bool {
+	return !s.BuiltIn || c.Plugin == "streamforest" || c.Plugin == "text"
+}
+
 // Names lists the classifiers.
 func (s *Set) Names() []string {
 	names := make([]string, len(s.Classifiers))
