@@ -251,6 +251,12 @@ func TestAnAnswerIsOwed(t *testing.T) {
 			s.equal("the reason", s.told("agent", "cancel", 0).Reason, "went_on")
 			s.equal("the turn", s.given("agent", 300*ms), "where is the inn")
 		},
+		"on one microphone a doubtful line that the chat runs on from is not answered in the next lull": func(s *scriptedRoom) {
+			s.says(oneMicrophone, s.as(meaning{p: 0.88, pause: 0.4}, "the one by the river"))
+			s.wait(600 * ms)
+			s.says(oneMicrophone, s.as(sideTalk, "oh we used to go there all the time when we were little"))
+			s.notTold("agent", "take", 10*second)
+		},
 		"its speaker may add to it": func(s *scriptedRoom) {
 			asks(s, "ana")
 			s.wait(5 * second)

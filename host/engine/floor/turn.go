@@ -151,7 +151,8 @@ func (f *Floor) lapsed(t turn) string {
 			return false
 		}
 		if sameVoice(s, next) {
-			return next.earlier == s && s.unfinished() > likely || s.wanted < sure
+			// People who have asked something wait for the answer, and chat goes straight on.
+			return next.earlier == s && s.unfinished() > likely || s.wanted < sure || s.Person == "" && !s.invited && s.wanted < certain
 		}
 		return s.wanted < plain && s.judgement.Addressee != s.to && f.inConversation(f.agent(s.to), next)
 	})

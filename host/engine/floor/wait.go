@@ -14,7 +14,7 @@ import (
 const (
 	// evenWait is the wait at even odds, before promptWait caps it. waitGrowth is added each time that they grow e times.
 	// Both were chosen on SCOUT's commands with their real pauses.
-	evenWait, waitGrowth = 1550 * contracts.Millisecond, 700 * contracts.Millisecond
+	evenWait, waitGrowth = 1750 * contracts.Millisecond, 700 * contracts.Millisecond
 	// Past promptWait people doubt that they were heard, so only a turn with plainOdds of being unfinished gets longer.
 	promptWait, longestWait = 1420 * contracts.Millisecond, 3 * contracts.Second
 	plainOdds               = 6
@@ -23,6 +23,9 @@ const (
 const (
 	// sure is the chance of being addressed from which there is no point in waiting for a person to reply instead.
 	sure = 0.8
+	// certain is the chance that outweighs talk which goes on in what may be the same voice. Several lines of chat come
+	// before each lull, and any one that is mistaken for a request would be answered in it.
+	certain = 0.95
 	// momentWait is the time given to someone who has asked for it.
 	momentWait = 6 * contracts.Second
 	// quickWords come so soon after the first judgement that a take gains nothing by going ahead of them.
