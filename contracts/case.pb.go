@@ -481,7 +481,9 @@ type Turn struct {
 	End     float64  `protobuf:"fixed64,5,opt,name=end,proto3" json:"end,omitempty"`
 	ByAgent bool     `protobuf:"varint,6,opt,name=by_agent,json=byAgent,proto3" json:"by_agent,omitempty"`
 	// An agent's turn that asked something.
-	Prompt        bool `protobuf:"varint,7,opt,name=prompt,proto3" json:"prompt,omitempty"`
+	Prompt bool `protobuf:"varint,7,opt,name=prompt,proto3" json:"prompt,omitempty"`
+	// Where text holds something like a member's name, in order.
+	Mentions      []*Mention `protobuf:"bytes,8,rep,name=mentions,proto3" json:"mentions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -563,6 +565,13 @@ func (x *Turn) GetPrompt() bool {
 		return x.Prompt
 	}
 	return false
+}
+
+func (x *Turn) GetMentions() []*Mention {
+	if x != nil {
+		return x.Mentions
+	}
+	return nil
 }
 
 // Member is an agent or a person, with what people call them.
@@ -1032,7 +1041,7 @@ const file_parley_v1_case_proto_rawDesc = "" +
 	"\bmentions\x18\x0f \x03(\v2\x12.parley.v1.MentionR\bmentions\x12\x16\n" +
 	"\x06callee\x18\x10 \x01(\tR\x06callee\x12\x18\n" +
 	"\asensing\x18\x11 \x01(\tR\asensing\x12\x14\n" +
-	"\x05start\x18\x12 \x01(\x01R\x05start\"\x9f\x01\n" +
+	"\x05start\x18\x12 \x01(\x01R\x05start\"\xcf\x01\n" +
 	"\x04Turn\x12\x18\n" +
 	"\aspeaker\x18\x01 \x01(\tR\aspeaker\x12\x0e\n" +
 	"\x02to\x18\x02 \x03(\tR\x02to\x12\x12\n" +
@@ -1040,7 +1049,8 @@ const file_parley_v1_case_proto_rawDesc = "" +
 	"\x05start\x18\x04 \x01(\x01R\x05start\x12\x10\n" +
 	"\x03end\x18\x05 \x01(\x01R\x03end\x12\x19\n" +
 	"\bby_agent\x18\x06 \x01(\bR\abyAgent\x12\x16\n" +
-	"\x06prompt\x18\a \x01(\bR\x06prompt\"D\n" +
+	"\x06prompt\x18\a \x01(\bR\x06prompt\x12.\n" +
+	"\bmentions\x18\b \x03(\v2\x12.parley.v1.MentionR\bmentions\"D\n" +
 	"\x06Member\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05names\x18\x02 \x03(\tR\x05names\x12\x14\n" +
@@ -1115,15 +1125,16 @@ var file_parley_v1_case_proto_depIdxs = []int32{
 	5,  // 2: parley.v1.Case.turns:type_name -> parley.v1.Turn
 	6,  // 3: parley.v1.Case.members:type_name -> parley.v1.Member
 	7,  // 4: parley.v1.Case.mentions:type_name -> parley.v1.Mention
-	4,  // 5: parley.v1.Example.case:type_name -> parley.v1.Case
-	0,  // 6: parley.v1.Window.stage:type_name -> parley.v1.Stage
-	4,  // 7: parley.v1.Window.cases:type_name -> parley.v1.Case
-	11, // 8: parley.v1.Verdict.predictions:type_name -> parley.v1.Prediction
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	7,  // 5: parley.v1.Turn.mentions:type_name -> parley.v1.Mention
+	4,  // 6: parley.v1.Example.case:type_name -> parley.v1.Case
+	0,  // 7: parley.v1.Window.stage:type_name -> parley.v1.Stage
+	4,  // 8: parley.v1.Window.cases:type_name -> parley.v1.Case
+	11, // 9: parley.v1.Verdict.predictions:type_name -> parley.v1.Prediction
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_parley_v1_case_proto_init() }

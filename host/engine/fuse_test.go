@@ -157,17 +157,29 @@ func TestAConfigsMarkersSettleWhatTheyList(t *testing.T) {
 
 func TestEveryCaseHasTheRecentTurnsTheRecordingAndTheTime(t *testing.T) {
 	windows := play(engine.Config{Recording: "monday"}, nil, parse(t, `
-		{"t":1,"words":{"person":"ana","text":"any rooms?","typed":true}}
+		{"t":1,"words":{"person":"ana","text":"free rooms?","typed":true}}
 		{"t":2,"agent":{"speaking":true,"text":"One. Want it?","to":["ana"],"prompt":true}}
 		{"t":3,"agent":{"speaking":false}}
 		{"t":4,"words":{"person":"ana","text":"yes","typed":true}}`)).windows
 	want := []*contracts.Turn{
-		{Speaker: "ana", To: []string{"agent"}, Text: "any rooms?", Start: 1, End: 1},
+		{Speaker: "ana", To: []string{"agent"}, Text: "free rooms?", Start: 1, End: 1},
 		{Speaker: "agent", To: []string{"ana"}, Text: "One. Want it?", Start: 2, End: 3, ByAgent: true, Prompt: true},
 	}
 	for _, c := range windows[len(windows)-1].Cases {
 		if !slices.EqualFunc(c.Turns, want, func(a, b *contracts.Turn) bool { return proto.Equal(a, b) }) || c.Recording != "monday" || c.T != 4 {
 			t.Errorf("the %s case of %q at %v has %v", c.Task, c.Recording, c.T, c.Turns)
 		}
+	}
+}
+
+func TestAnEarlierTurnHasTheMentionsOfThoseWhoAreNamedNow(t *testing.T) {
+	windows := play(engine.Config{}, nil, parse(t, `
+		{"t":1,"words":{"person":"ana","text":"seen Odo?","typed":true}}
+		{"t":2,"words":{"person":"ana","text":"anyone?","typed":true}}
+		{"t":3,"presence":{"person":"p2","names":["Odo"]}}
+		{"t":4,"words":{"person":"ana","text":"oh there","typed":true}}`)).windows
+	before, after := windows[1].Cases[0].Turns[0].Mentions, windows[len(windows)-1].Cases[0].Turns[0].Mentions
+	if len(before) != 0 || len(after) != 1 || !proto.Equal(after[0], &contracts.Mention{Member: "p2", From: 5, To: 8, Match: 1}) {
+		t.Errorf("the mentions are %v before Odo is known, and %v after", before, after)
 	}
 }

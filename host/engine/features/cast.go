@@ -39,7 +39,7 @@ func (b *Builder) Cast(s *scene.Scene, u *utterance.Utterance, now contracts.Tim
 		}
 	}
 	members := Members(s)
-	mentions := b.spellings.mentions(text, members)
+	mentions := b.names.mentions(text, members)
 	if text != "" {
 		cases = append(cases, &contracts.Case{Task: contracts.TaskIntent, Speaker: u.Person})
 		for _, callee := range callees(mentions, u.Person) {

@@ -13,7 +13,7 @@ import (
 // Builder makes cases. It reuses its memory, so each room has one of its own.
 type Builder struct {
 	vocabulary *vocabulary
-	spellings  spellings
+	names      nameFinder
 	signals    []string
 	before     int
 	// followsVoice is true while the cases are about a voice that ran on from another.
@@ -26,7 +26,7 @@ type Builder struct {
 
 // NewBuilder makes cases with a stream for each of the signals, and the points of that many earlier steps.
 func NewBuilder(markers Markers, signals []string, before int) *Builder {
-	return &Builder{vocabulary: newVocabulary(markers), spellings: spellings{}, signals: signals, before: before, sizes: map[string][2]int{}}
+	return &Builder{vocabulary: newVocabulary(markers), names: nameFinder{spellings: spellings{}, found: map[string][]*contracts.Mention{}}, signals: signals, before: before, sizes: map[string][2]int{}}
 }
 
 // writers has the one description of each task's case, which gives both its values and its schema.
@@ -68,7 +68,7 @@ func (b *Builder) Fill(cases []*contracts.Case, s *scene.Scene, trigger utteranc
 func (b *Builder) fill(cases []*contracts.Case, s *scene.Scene, trigger utterance.Trigger, now contracts.Time) {
 	edge := trigger.Edge(now)
 	v := b.view(s, trigger.Utterance, edge, now)
-	turns := v.recent()
+	turns := v.recent(Members(s))
 	for _, c := range cases {
 		c.Turns, c.T, c.Start, c.Onset = turns, now.Seconds(), v.start.Seconds(), float32((edge - v.start).Seconds())
 	}

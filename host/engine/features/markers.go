@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/parley/parley/host/engine/utterance"
 )
 
 // Markers are lists of words and phrases that say something about an utterance.
@@ -79,7 +81,7 @@ func Tokens(text string) []string {
 	for field := range strings.FieldsFuncSeq(text, separates) {
 		start := 0
 		for i, r := range field {
-			if unspaced(r) {
+			if utterance.Unspaced(r) {
 				tokens = append(appendWord(tokens, field[start:i]), string(r))
 				start = i + len(string(r))
 			}
@@ -87,11 +89,6 @@ func Tokens(text string) []string {
 		tokens = appendWord(tokens, field[start:])
 	}
 	return tokens
-}
-
-// unspaced is true of the letters of scripts that are written without spaces.
-func unspaced(r rune) bool {
-	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 }
 
 func separates(r rune) bool {

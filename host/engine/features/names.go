@@ -12,6 +12,7 @@ import (
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/engine/scene"
+	"github.com/parley/parley/host/engine/utterance"
 )
 
 // How well each kind of spelling matches a name, beside 1 for the name itself.
@@ -31,8 +32,8 @@ const (
 	// maxMentions and maxNameWords bound the work on a long text: its last mentions among its last words are kept.
 	maxMentions  = 16
 	maxNameWords = 512
-	// maxSpellings bounds the names that a room keeps prepared.
-	maxSpellings = 1024
+	// maxSpellings bounds the names that a room keeps prepared, and maxSearched the texts whose mentions it keeps.
+	maxSpellings, maxSearched = 1024, 32
 )
 
 // Members lists the agents and people that have names. An id that reads as a word, such as ana, is a name too.
@@ -67,6 +68,27 @@ type spelling struct {
 	word
 	words int
 	match float32
+}
+
+// nameFinder searches a text once, though it comes back in each window and then as an earlier turn.
+type nameFinder struct {
+	spellings spellings
+	members   []*contracts.Member
+	found     map[string][]*contracts.Mention
+}
+
+func (f *nameFinder) mentions(text string, members []*contracts.Member) []*contracts.Mention {
+	same := func(a, b *contracts.Member) bool { return a.Id == b.Id && slices.Equal(a.Names, b.Names) }
+	if len(f.found) >= maxSearched || !slices.EqualFunc(f.members, members, same) {
+		f.members = members
+		clear(f.found)
+	}
+	found, searched := f.found[text]
+	if !searched {
+		found = f.spellings.mentions(text, members)
+		f.found[text] = found
+	}
+	return found
 }
 
 // spellings remembers the ways of saying each name.
@@ -161,7 +183,7 @@ func resemblance(said, name word) float32 {
 	a, b := []rune(said.letters), []rune(name.letters)
 	sounds := name.sound != "" && said.sound == name.sound
 	// A typo seldom hits the first letter, and in a short name it makes another word.
-	mistyped := a[0] == b[0] && len(b) > shortestName && !unspaced(b[0])
+	mistyped := a[0] == b[0] && len(b) > shortestName && !utterance.Unspaced(b[0])
 	if !sounds && !mistyped {
 		return 0
 	}
@@ -214,9 +236,9 @@ func splitWords(text string) (words []word) {
 		case unicode.IsMark(r):
 		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
 			end(i)
-		case start < 0 || lone || unspaced(r):
+		case start < 0 || lone || utterance.Unspaced(r):
 			end(i)
-			start, lone = i, unspaced(r)
+			start, lone = i, utterance.Unspaced(r)
 		}
 	}
 	end(len(text))

@@ -18,7 +18,7 @@ const (
 const replyGap = 3 * contracts.Second
 
 // recent gives the turns that came before the utterance, oldest first.
-func (v *view) recent() (turns []*contracts.Turn) {
+func (v *view) recent(members []*contracts.Member) (turns []*contracts.Turn) {
 	var next *pastTurn
 	for i := range slices.Backward(v.turns) {
 		turn := &v.turns[i]
@@ -28,9 +28,9 @@ func (v *view) recent() (turns []*contracts.Turn) {
 		if !turn.ByAgent && turn.Start > v.start {
 			continue
 		}
-		text := turn.said.Text
+		text := strings.ToValidUTF8(turn.said.Text[max(0, len(turn.said.Text)-turnTextBytes):], "")
 		turns, next = append(turns, &contracts.Turn{
-			Speaker: turn.Who, To: v.addressees(turn, next), Text: strings.ToValidUTF8(text[max(0, len(text)-turnTextBytes):], ""),
+			Speaker: turn.Who, To: v.addressees(turn, next), Text: text, Mentions: v.names.mentions(text, members),
 			Start: turn.Start.Seconds(), End: turn.end.Seconds(), ByAgent: turn.ByAgent, Prompt: turn.said.Prompt,
 		}), turn
 	}

@@ -28,12 +28,17 @@ type word struct {
 	key      string
 }
 
+// Unspaced is true of the letters of scripts that are written without spaces.
+func Unspaced(r rune) bool {
+	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+}
+
 // splitWords splits at spaces. In scripts written without them, each character is a word.
 func splitWords(text string) (words []word) {
 	inWord := false
 	for i, r := range text {
 		_, size := utf8.DecodeRuneInString(text[i:])
-		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		alone := Unspaced(r)
 		switch {
 		case unicode.IsSpace(r):
 			inWord = false

@@ -126,9 +126,10 @@ class Stream(_message.Message):
     def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ..., rate: _Optional[float] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ["by_agent", "end", "prompt", "speaker", "start", "text", "to"]
+    __slots__ = ["by_agent", "end", "mentions", "prompt", "speaker", "start", "text", "to"]
     BY_AGENT_FIELD_NUMBER: _ClassVar[int]
     END_FIELD_NUMBER: _ClassVar[int]
+    MENTIONS_FIELD_NUMBER: _ClassVar[int]
     PROMPT_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
@@ -136,12 +137,13 @@ class Turn(_message.Message):
     TO_FIELD_NUMBER: _ClassVar[int]
     by_agent: bool
     end: float
+    mentions: _containers.RepeatedCompositeFieldContainer[Mention]
     prompt: bool
     speaker: str
     start: float
     text: str
     to: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, speaker: _Optional[str] = ..., to: _Optional[_Iterable[str]] = ..., text: _Optional[str] = ..., start: _Optional[float] = ..., end: _Optional[float] = ..., by_agent: bool = ..., prompt: bool = ...) -> None: ...
+    def __init__(self, speaker: _Optional[str] = ..., to: _Optional[_Iterable[str]] = ..., text: _Optional[str] = ..., start: _Optional[float] = ..., end: _Optional[float] = ..., by_agent: bool = ..., prompt: bool = ..., mentions: _Optional[_Iterable[_Union[Mention, _Mapping]]] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ["classifier", "predictions", "room", "window"]
