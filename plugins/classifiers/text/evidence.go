@@ -2,7 +2,6 @@ package text
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/parley/parley/contracts"
@@ -13,10 +12,6 @@ import (
 const (
 	// surest keeps a reading's logarithm finite, and one line from outweighing everything else.
 	surest = 1e-4
-	// longestPause is the most seconds after which speech may still go on with the same sentence.
-	longestPause = 2.5
-	// replySpan is how many seconds an agent's turn waits for its reply.
-	replySpan = 10
 	// lastWords is how many of a line's words are features by themselves.
 	lastWords = 24
 	// plainCall is the probability from which a name is taken to be called, and looseMatch the match under which a
@@ -72,11 +67,11 @@ func flag(is bool) float32 {
 func request(reading *language.Reading) float32 { return reading.Familiar * logOdds(reading.Machine) }
 
 func (m *model) gather(c *contracts.Case) *evidence {
-	e := &evidence{scores: make([]float32, len(m.schema.Classes))}
+	e := &evidence{scores: make([]float32, len(m.schema.Classes)), features: make([]feature, 0, len(m.points)+4*lastWords)}
 	e.add(kindReading, "constant", 1)
 	for _, i := range m.points {
-		if i < len(c.Points) {
-			e.add(kindContext, m.schema.Points[i].Name, c.Points[i])
+		if point := m.schema.Points[i]; i < len(c.Points) && !(wordsAlone(c) && describesLine(point)) {
+			e.add(kindContext, point.Name, c.Points[i])
 		}
 	}
 	reading, turns := &language.Reading{}, lately(c)
@@ -88,7 +83,9 @@ func (m *model) gather(c *contracts.Case) *evidence {
 	}
 	whole := m.addContinuation(e, c, turns, reading)
 	m.addDialog(e, c, turns, reading)
-	e.add(kindContext, "hesitant speaker", m.hesitations(c))
+	m.addHabits(e, c, reading)
+	m.addSubject(e, c, reading)
+	m.addListeners(e, c, reading)
 
 	var p []float32
 	switch m.schema.Task {
@@ -150,111 +147,22 @@ func (e *evidence) addWords(text string) {
 	}
 }
 
-// addContinuation covers words that go on from the same voice's last ones. It gives the reading of the whole sentence.
-func (m *model) addContinuation(e *evidence, c *contracts.Case, turns []*contracts.Turn, reading *language.Reading) *language.Reading {
-	// The sentence began with the earliest piece from which it has been unfinished at every pause.
-	first, start := len(turns), c.Start
-	for ; first > 0 && c.Text != ""; first-- {
-		turn := turns[first-1]
-		if turn.ByAgent || turn.Speaker != c.Speaker || start-turn.End > longestPause || first < len(turns) && m.after(turns[:first-1], turn.Text).Unfinished < 0.5 {
-			break
-		}
-		start = turn.Start
-	}
-	if first == len(turns) {
-		return reading
-	}
-	var pieces []string
-	for _, turn := range turns[first:] {
-		pieces = append(pieces, turn.Text)
-	}
-	soFar := strings.Join(pieces, " ")
-	before, joined := m.after(turns[:first], soFar), m.after(turns[:first], soFar+" "+c.Text)
-	e.add(kindContext, "goes on", 1)
-	e.add(kindContext, "goes on from a request", before.Machine)
-	e.add(kindContext, "goes on from an unfinished request", before.Machine*before.Unfinished)
-	e.add(kindContext, "request when joined", before.Unfinished*request(joined))
-	e.add(kindContext, "unfinished when joined", before.Machine*logOdds(joined.Unfinished))
-	if before.Unfinished > 0.5 {
-		return joined
-	}
-	return reading
-}
-
-// hesitations measures how often the speaker has lately paused in a turn that an agent then answered.
-func (m *model) hesitations(c *contracts.Case) float32 {
-	var pauses float64
-	var next *contracts.Turn
-	answered := false
-	for _, turn := range slices.Backward(c.Turns) {
-		switch {
-		case turn.ByAgent:
-			answered = true
-		case turn.Speaker != c.Speaker || !answered:
-			answered = false
-		case !next.ByAgent:
-			// A piece that reads as plain chat came before the turn, and is no part of it.
-			answered = next.Start-turn.End < longestPause && m.alone(turn.Text+" "+next.Text).Machine > 0.5 && m.alone(turn.Text).Machine > 0.1
-			pauses += float64(flag(answered))
-		}
-		next = turn
-	}
-	return float32(math.Log1p(pauses))
-}
-
-// addDialog says whether people are chatting, and whether this agent or another awaits a reply.
-func (m *model) addDialog(e *evidence, c *contracts.Case, turns []*contracts.Turn, reading *language.Reading) {
-	var chat, joinsChat float32
-	for i, turn := range turns {
-		if turn.ByAgent {
-			continue
-		}
-		if talk := 1 - m.alone(turn.Text).Machine; i+1 < len(turns) && turns[i+1].Speaker == c.Agent {
-			joinsChat += talk
-		} else {
-			chat += talk
-		}
-	}
-	e.add(kindContext, "chat", float32(math.Log1p(float64(chat))))
-	e.add(kindContext, "any chat", min(1, chat))
-	e.add(kindContext, "agent joins chat", min(2, joinsChat))
-	e.add(kindContext, "request where the agent joins chat", min(1, joinsChat)*request(reading))
-
-	for back, turn := range slices.Backward(turns) {
-		who := "person"
-		switch {
-		case turn.Speaker == c.Speaker:
-			continue
-		case turn.Speaker == c.Agent:
-			who = "agent"
-		case turn.ByAgent:
-			who = "other agent"
-		}
-		toOthers := turn.ByAgent && len(turn.To) > 0 && !slices.Contains(turn.To, c.Speaker) && !slices.Contains(turn.To, contracts.Group)
-		if gap(c, turn) < replySpan && back == len(turns)-1 && !toOthers {
-			if asked(turn) {
-				who += " asked"
-			}
-			e.add(kindContext, "after "+who, 1)
-			e.add(kindContext, "reply to "+who, reading.Reply)
-			e.add(kindContext, "odds of a reply to "+who, reading.Familiar*logOdds(reading.Reply))
-			e.add(kindContext, "request after "+who, request(reading))
-			e.add(kindContext, "backchannel after "+who, reading.Backchannel)
-			e.add(kindContext, "backchannel during "+who, flag(gap(c, turn) < 0)*reading.Backchannel)
-		}
-		e.add(kindContext, "last other speaker is "+who, 1)
-		break
-	}
-}
-
-// readsPoint picks the engine's points that say how far the words need to be believed: the dialog's state, and where
-// the speaker looks and stands.
+// readsPoint leaves out prosody, which real talk in training lacks, and the points that repeat others.
 func readsPoint(point *contracts.Point) bool {
 	switch point.Family {
 	case "dialog":
 		return !strings.Contains(point.Name, "act:")
-	case "gaze":
-		return strings.HasSuffix(point.Name, ":utterance") || strings.HasSuffix(point.Name, ":2s") || strings.HasSuffix(point.Name, ":20s")
+	case "gaze", "audience", "speech", "history":
+		return true
 	}
-	return point.Name == "silence" || point.Name == "speaker.distance:agent_lead"
+	return describesLine(point) || point.Name == "silence" || point.Name == "speaker.distance:agent_lead"
+}
+
+// describesLine is true of a line's length and kinds of word. They tell a remark to the group from one to a neighbour,
+// but where the words alone decide they would only second-guess the language models.
+func describesLine(point *contracts.Point) bool { return point.Family == "words" || point.Name == "duration" }
+
+// wordsAlone is true of one microphone with no camera.
+func wordsAlone(c *contracts.Case) bool {
+	return strings.TrimSuffix(c.Sensing, contracts.SensingWords) == contracts.SensingMicrophone
 }

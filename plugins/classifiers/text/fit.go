@@ -13,7 +13,7 @@ import (
 )
 
 // penalties pull each kind of weight toward zero, where the answer is the language models' own. So a few labels move it little.
-var penalties = [...]float64{kindReading: 3, kindContext: 3, kindWord: 20}
+var penalties = [...]float64{kindReading: 3, kindContext: 8, kindWord: 100}
 
 const (
 	// rarestWord is the fewest examples that a word must be in to get a weight.

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"hash/fnv"
 	"maps"
 	"math"
 	"slices"
@@ -46,21 +45,28 @@ type input struct {
 
 func (e *evidence) inputs(sensing string) []input {
 	inputs := make([]input, 0, 2*len(e.features))
+	own, shared := hash(hashStart, sensing), hash(hashStart, "all")
 	for _, f := range e.features {
-		inputs = append(inputs, input{key(sensing, f), f.kind, f.value})
+		inputs = append(inputs, f.under(own))
 		if f.kind == kindReading {
-			inputs = append(inputs, input{key("all", f), f.kind, f.value})
+			inputs = append(inputs, f.under(shared))
 		}
 	}
 	return inputs
 }
 
-func key(sensing string, f feature) uint32 {
-	hash := fnv.New32a()
-	hash.Write([]byte(sensing))
-	hash.Write([]byte{byte(f.kind)})
-	hash.Write([]byte(f.name))
-	return hash.Sum32() & math.MaxInt32
+func (f feature) under(sensing uint32) input {
+	return input{hash((sensing^uint32(f.kind))*hashPrime, f.name) & math.MaxInt32, f.kind, f.value}
+}
+
+const hashStart, hashPrime = 2166136261, 16777619
+
+// hash goes on with an FNV-1a hash, which the standard library cannot do from a given state.
+func hash(state uint32, text string) uint32 {
+	for i := range len(text) {
+		state = (state ^ uint32(text[i])) * hashPrime
+	}
+	return state
 }
 
 func (m *model) Classify(c *contracts.Case) []float32 {

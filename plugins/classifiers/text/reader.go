@@ -1,8 +1,7 @@
 package text
 
 import (
-	"crypto/sha256"
-	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -24,13 +23,14 @@ const (
 // reader asks the language models about each line once.
 type reader struct {
 	models *language.Reader
+	seed   maphash.Seed
 	mutex  sync.Mutex
-	known  map[[sha256.Size]byte]*language.Reading
+	known  map[uint64]*language.Reading
 	limit  int
 }
 
 func newReader(models *language.Reader) *reader {
-	return &reader{models: models, known: map[[sha256.Size]byte]*language.Reading{}, limit: liveReadings}
+	return &reader{models: models, seed: maphash.MakeSeed(), known: map[uint64]*language.Reading{}, limit: liveReadings}
 }
 
 func (r *reader) keep(readings int) {
@@ -40,8 +40,7 @@ func (r *reader) keep(readings int) {
 }
 
 func (r *reader) read(line language.Line) *language.Reading {
-	texts := strings.Join(append([]string{line.Text, line.Previous}, line.Earlier...), "\x00")
-	key := sha256.Sum256(fmt.Append([]byte(texts), line.Names, line.PreviousByAgent, line.PreviousAsked))
+	key := r.key(line)
 	r.mutex.Lock()
 	reading := r.known[key]
 	r.mutex.Unlock()
@@ -58,17 +57,45 @@ func (r *reader) read(line language.Line) *language.Reading {
 	return reading
 }
 
+// key stands for a line, so that what is kept does not grow with the texts.
+func (r *reader) key(line language.Line) uint64 {
+	type texts struct {
+		text, previous string
+		byAgent, asked bool
+		earlier        [earlierTurns]string
+	}
+	all := texts{text: line.Text, previous: line.Previous, byAgent: line.PreviousByAgent, asked: line.PreviousAsked}
+	copy(all.earlier[:], line.Earlier)
+	key := maphash.Comparable(r.seed, all)
+	for _, name := range line.Names {
+		key ^= maphash.Comparable(r.seed, struct {
+			after uint64
+			language.Span
+		}{key, name})
+	}
+	return key
+}
+
 // alone reads words with no context.
 func (r *reader) alone(text string) *language.Reading { return r.read(language.Line{Text: text}) }
 
 // utterance reads a case's words after the turns that led up to them.
 func (r *reader) utterance(c *contracts.Case) *language.Reading {
-	line := language.Line{Text: c.Text}
-	for _, mention := range c.Mentions {
-		to := min(int(mention.GetTo()), len(c.Text))
+	return r.read(following(lately(c), named(c.Text, c.Mentions)))
+}
+
+// turn reads an earlier turn with no context.
+func (r *reader) turn(turn *contracts.Turn) *language.Reading {
+	return r.read(named(turn.Text, turn.Mentions))
+}
+
+func named(text string, mentions []*contracts.Mention) language.Line {
+	line := language.Line{Text: text}
+	for _, mention := range mentions {
+		to := min(int(mention.GetTo()), len(text))
 		line.Names = append(line.Names, language.Span{From: min(int(mention.GetFrom()), to), To: to, Match: mention.GetMatch()})
 	}
-	return r.read(following(lately(c), line))
+	return line
 }
 
 // after reads words that follow some turns.

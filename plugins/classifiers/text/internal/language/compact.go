@@ -13,15 +13,28 @@ import (
 //go:embed compact.bin
 var compactWeights []byte
 
-// layer is a linear layer, with one row of weights for each bias.
-type layer struct{ weights, biases []float32 }
+// layer is a linear layer.
+type layer struct {
+	weights *simd.Panels
+	biases  []float32
+}
+
+// nextLayer reads a row of weights for each output, and then the biases.
+func nextLayer(w *weights) layer {
+	rows, biases := nextArray[float32](w), nextArray[float32](w)
+	inputs := len(rows) / len(biases)
+	return layer{simd.Pack(simd.Matrix{Rows: len(biases), Cols: inputs, Stride: inputs, Data: rows}), biases}
+}
 
 func (l layer) apply(inputs ...[]float32) []float32 {
-	in, out := slices.Concat(inputs...), slices.Clone(l.biases)
-	for i := range out {
-		out[i] += simd.Dot(in, l.weights[i*len(in):])
-	}
-	return out
+	return l.into(simd.NewResult(1, len(l.biases)), slices.Concat(inputs...))
+}
+
+// into reuses the one row of out.
+func (l layer) into(out simd.Matrix, in []float32) []float32 {
+	copy(out.Row(0), l.biases)
+	l.weights.AddProducts(out, simd.Matrix{Rows: 1, Cols: len(in), Stride: len(in), Data: in})
+	return out.Row(0)
 }
 
 func relu(x []float32) []float32 {
@@ -33,7 +46,20 @@ func relu(x []float32) []float32 {
 
 func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
 
-func tanh(x float32) float32 { return 2*sigmoid(2*x) - 1 }
+// tanh cuts Lambert's continued fraction short, which is within 0.0001 and several times as fast as an exponential.
+func tanh(x float32) float32 {
+	const reachesOne = 4.97
+	if x > reachesOne {
+		return 1
+	} else if x < -reachesOne {
+		return -1
+	}
+	s := x * x
+	return x * (135135 + s*(17325+s*(378+s))) / (135135 + s*(62370+s*(3150+s*28)))
+}
+
+// gate is a sigmoid with the speed and the precision of tanh.
+func gate(x float32) float32 { return 0.5 + 0.5*tanh(0.5*x) }
 
 // network is the twin of the one in training/compact.py.
 type network struct {
@@ -67,7 +93,7 @@ func openNetwork() *network {
 	w, n := weights(compactWeights), new(network)
 	n.keys, n.scales, n.table = nextArray[uint32](&w), nextArray[float32](&w), w.next()
 	for _, l := range []*layer{&n.forward, &n.backward, &n.summary, &n.alone, &n.situation, &n.situated, &n.token, &n.call} {
-		l.weights, l.biases = nextArray[float32](&w), nextArray[float32](&w)
+		*l = nextLayer(&w)
 	}
 	n.ending = nextArray[float32](&w)
 	return n
@@ -88,15 +114,16 @@ func (n *network) embed(features []uint32) []float32 {
 // lstm gives the state after each input.
 func lstm(gates layer, inputs [][]float32) (states [][]float32) {
 	size := len(gates.biases) / 4
-	state, cell := make([]float32, size), make([]float32, size)
+	in, out := make([]float32, gates.weights.Length), simd.NewResult(1, len(gates.biases))
+	state, cell := in[len(in)-size:], make([]float32, size)
 	for _, input := range inputs {
-		g := gates.apply(input, state)
-		state = make([]float32, size)
+		copy(in, input)
+		g := gates.into(out, in)
 		for i := range state {
-			cell[i] = sigmoid(g[size+i])*cell[i] + sigmoid(g[i])*tanh(g[2*size+i])
-			state[i] = sigmoid(g[3*size+i]) * tanh(cell[i])
+			cell[i] = gate(g[size+i])*cell[i] + gate(g[i])*tanh(g[2*size+i])
+			state[i] = gate(g[3*size+i]) * tanh(cell[i])
 		}
-		states = append(states, state)
+		states = append(states, slices.Clone(state))
 	}
 	return states
 }

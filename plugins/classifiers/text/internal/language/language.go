@@ -35,4 +35,12 @@ type Reading struct {
 	Reply float32
 	// Familiar is how far the model that was used knows the line's language.
 	Familiar float32
+	// Subject holds the rare words of a line in English.
+	Subject []RareWord
+}
+
+// RareWord is a word's hash, and the log of how much rarer it is in talk than a common word.
+type RareWord struct {
+	Stem   uint32
+	Rarity float32
 }

@@ -33,11 +33,8 @@ type multilingual struct {
 }
 
 func newMultilingual() *multilingual {
-	w, m := weights(multilingualWeights), &multilingual{known: map[string][]float32{}}
-	for _, l := range []*layer{&m.hidden, &m.output} {
-		l.weights, l.biases = nextArray[float32](&w), nextArray[float32](&w)
-	}
-	return m
+	w := weights(multilingualWeights)
+	return &multilingual{hidden: nextLayer(&w), output: nextLayer(&w), known: map[string][]float32{}}
 }
 
 // revise replaces as much of the compact model's reading as that model did not know.

@@ -1,6 +1,8 @@
 package language
 
 import (
+	"math"
+
 	"github.com/parley/parley/plugins/classifiers/text/internal/tokens"
 	"github.com/parley/parley/plugins/sdk/compute"
 )
@@ -11,14 +13,17 @@ const wordsInName = 2
 // Reader reads lines. It is safe for concurrent use.
 type Reader struct {
 	compact      *network
+	ngrams       ngramModels
 	multilingual *multilingual // nil in a compact reader
 }
 
 // Open returns a reader that uses the multilingual encoder too, where it is installed.
-func Open() (*Reader, error) { return &Reader{openNetwork(), newMultilingual()}, nil }
+func Open() (*Reader, error) { return &Reader{openNetwork(), openNGrams(), newMultilingual()}, nil }
 
-// OpenCompact returns a reader that uses the embedded model alone.
-func OpenCompact() (*Reader, error) { return &Reader{compact: openNetwork()}, nil }
+// OpenCompact returns a reader that uses the embedded models alone.
+func OpenCompact() (*Reader, error) {
+	return &Reader{compact: openNetwork(), ngrams: openNGrams()}, nil
+}
 
 // Read reads one line.
 func (r *Reader) Read(line Line) Reading {
@@ -35,7 +40,7 @@ func (r *Reader) Read(line Line) Reading {
 	situated, alone, calls := r.compact.run(features)
 	compute.Softmax(situated[:3])
 	reading.Machine, reading.Person, reading.All = situated[0], situated[1], situated[2]
-	reading.Unfinished, reading.Reply = sigmoid(situated[3]+r.compact.ending[features.End]), sigmoid(situated[4])
+	reading.Reply = sigmoid(situated[4])
 	reading.Backchannel, reading.Stop, reading.Moment, reading.Familiar = sigmoid(alone[0]), sigmoid(alone[1]), sigmoid(alone[2]), sigmoid(alone[3])
 	for i, token := range features.Tokens {
 		if !token.Name {
@@ -51,11 +56,32 @@ func (r *Reader) Read(line Line) Reading {
 	if line.PreviousByAgent && line.PreviousAsked && len(features.Tokens) <= wordsInName {
 		reading.CallsStranger *= 1 - reading.Reply
 	}
+	r.weighWording(&reading, features.NGrams, line.PreviousByAgent)
+	// The n-grams of endings were learned from requests alone.
+	unfinished := mix(situated[3], r.ngrams.unfinished(features.NGrams), endingShare*reading.Familiar*reading.Machine)
+	reading.Unfinished = sigmoid(unfinished + r.compact.ending[features.End])
+	if reading.Familiar >= wellKnown {
+		reading.Subject = r.ngrams.subject(features.NGrams)
+	}
 	if r.multilingual != nil {
 		r.multilingual.revise(&reading, input)
 	}
 	return reading
 }
+
+// weighWording gives the n-grams their say in the addressee, as far as the line's own words decide it.
+func (r *Reader) weighWording(reading *Reading, ngrams tokens.NGrams, afterAgent bool) {
+	share := wordingShare * reading.Familiar * (1 - reading.CallsStranger) * (1 - max(reading.Stop, reading.Moment, reading.Backchannel, reading.All))
+	if afterAgent {
+		share *= 1 - reading.Reply
+	}
+	const least = 1e-6
+	others := reading.Person + reading.All + 2*least
+	reading.Machine = sigmoid(mix(float32(math.Log(float64((reading.Machine+least)/others))), r.ngrams.request(ngrams), share))
+	reading.Person, reading.All = (1-reading.Machine)*(reading.Person+least)/others, (1-reading.Machine)*(reading.All+least)/others
+}
+
+func mix(a, b, shareOfB float32) float32 { return a + shareOfB*(b-a) }
 
 // Close frees the encoder.
 func (r *Reader) Close() error {

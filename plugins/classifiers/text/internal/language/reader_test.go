@@ -105,3 +105,23 @@ func FuzzReadingsAreProbabilities(f *testing.F) {
 		}
 	})
 }
+
+func TestTheQuickTanhIsClose(t *testing.T) {
+	for x := -30.0; x < 30; x += 0.01 {
+		if got := tanh(float32(x)); math.Abs(float64(got)-math.Tanh(x)) > 1e-4 {
+			t.Fatalf("tanh(%v) is %v", x, got)
+		}
+	}
+}
+
+func TestCommandsThatStopShortAreUnfinished(t *testing.T) {
+	r := openWith(t, OpenCompact)
+	for text, unfinished := range map[string]bool{
+		"drive over to the": true, "turn to face": true, "set the thermostat to": true,
+		"drive over to the window": false, "turn left ninety degrees": false, "what time is it in lima": false,
+	} {
+		if got := r.Read(Line{Text: text}); got.Unfinished > 0.5 != unfinished {
+			t.Errorf("%q is unfinished: %v, but reads as %+v", text, unfinished, got)
+		}
+	}
+}

@@ -44,11 +44,12 @@ type Token struct {
 	Layout [Layouts]float32
 }
 
-// Features is all that the compact model sees.
+// Features is all that the embedded models see.
 type Features struct {
 	Tokens  []Token
 	Context []uint32 // hashes that describe the previous turn
 	End     Mark
+	NGrams
 }
 
 // Extract computes a line's features.
@@ -62,7 +63,7 @@ func Extract(in Input) Features {
 	if len(words) == 0 {
 		return f
 	}
-	f.End = words[len(words)-1].after
+	f.End, f.NGrams = words[len(words)-1].after, ngrams(words)
 
 	heard := heardIn(previous, in)
 	punctuated := slices.ContainsFunc(words, func(w word) bool { return w.after != NoMark })
@@ -249,9 +250,10 @@ func context(previous []word, in Input) []uint32 {
 }
 
 // hash is FNV-1a over the parts, and never 0.
-func hash(parts ...string) uint32 {
-	const offset, prime = 2166136261, 16777619
-	h := uint32(offset)
+func hash(parts ...string) uint32 { return hashAfter(2166136261, parts...) }
+
+func hashAfter(h uint32, parts ...string) uint32 {
+	const prime = 16777619
 	for _, part := range parts {
 		for i := range len(part) {
 			h = (h ^ uint32(part[i])) * prime

@@ -120,3 +120,14 @@ func FuzzTokensLieInOrderWithinTheText(f *testing.F) {
 		Masked(text, names)
 	})
 }
+
+func TestNGramsTakeEveryNameAlikeAndTellAnEndFromAMiddle(t *testing.T) {
+	ngramsOf := func(text, name string) NGrams { return Extract(Input{Text: text, Names: nameIn(text, name)}).NGrams }
+	if diff := cmp.Diff(ngramsOf("Take this to Old Hermann.", "Old Hermann"), ngramsOf("take this to zoe", "zoe")); diff != "" {
+		t.Error(diff)
+	}
+	ends, middle := Extract(Input{Text: "go left go on"}), Extract(Input{Text: "go on go left"})
+	if slices.Equal(ends.Ending, middle.Ending) || slices.Equal(ends.Wording, middle.Wording) {
+		t.Error("the same words in another order have the same n-grams")
+	}
+}

@@ -30,7 +30,7 @@ OPEN_ENDED = re.compile(
 
 def mark_roles(text: str, rng: random.Random) -> str:
     """Marks the roles by which MultiCAT's players call each other: as members, as other names, or as trades that match nobody."""
-    form = rng.choices(["member", "name", "trade"], [40, 45, 15])[0]
+    form = rng.choices(["member", "name", "trade"], [35, 35, 30])[0]
 
     def mark(m: re.Match[str]) -> str:
         called = not (MENTION_BEFORE.search(text[: m.start()]) or MENTION_AFTER.match(text[m.end() :]))

@@ -56,9 +56,9 @@ def as_input(e: Example) -> dict[str, object]:
     }  # fmt: skip
 
 
-def run_go(program: str, inputs: list[dict[str, object]]) -> bytes:
+def run_go(model: str, inputs: list[dict[str, object]]) -> bytes:
     lines = "\n".join(json.dumps(line, ensure_ascii=False) for line in inputs).encode()
-    command = ["go", "run", f"./{program}"]
+    command = ["go", "run", "./inputs", model]
     return subprocess.run(command, input=lines, stdout=subprocess.PIPE, check=True, cwd=Path(__file__).parent).stdout
 
 
@@ -77,7 +77,7 @@ class Data:
     """Examples as the Go code sees them."""
 
     def __init__(self, examples: list[Example]) -> None:
-        words = np.frombuffer(run_go("features", [as_input(e) for e in examples]), "<u4")
+        words = np.frombuffer(run_go("compact", [as_input(e) for e in examples]), "<u4")
         self.targets = targets(examples)
         self.lengths, self.ends = np.zeros(len(examples), np.int64), np.zeros(len(examples), np.int64)
         self.context = np.zeros((len(examples), CONTEXTS), np.uint32)

@@ -21,7 +21,7 @@ SHARES = {
     "switchboard": 15, "ami": 12, "multicat": 2.5,
     "request": 14, "character": 4, "correction": 1.2, "followup": 0.8, "exchange": 3.5, "unfinished": 0.6, "number": 1,
     "household": 6, "chat": 2, "group": 3.5, "player": 1, "noise": 0.6, "everyone": 1, "naming": 10,
-    "called talk": 8, "mentioned talk": 2.5, "roles": 2, "short talk": 3, "peers": 2, "answer": 2.5, "fresh": 1.5,
+    "called talk": 8, "mentioned talk": 2.5, "roles": 2.5, "short talk": 3, "peers": 2, "answer": 2.5, "fresh": 1.5,
     "backchannel": 1.5, "stop": 1.2, "moment": 0.8,
     "foreign request": 4, "foreign chat": 4, "foreign phrase": 3, "foreign other": 2.5,
 }  # fmt: skip
@@ -73,6 +73,11 @@ class Example:
     own: list[str] = field(default_factory=list)  # the talk that it really followed
     source: str = ""
     styled: Styled = field(default_factory=lambda: Styled("", [], [], False))
+
+    @property
+    def depends_on_context(self) -> bool:
+        """Is true where the turn before, or who is in the room, decides the addressee."""
+        return self.source in ("exchange", "number", "followup") or self.reply == 1 or self.styled.stranger
 
 
 def read_corpora(folder: Path) -> tuple[list[Conversation], list[Request]]:

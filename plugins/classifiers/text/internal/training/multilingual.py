@@ -26,14 +26,16 @@ def draw(sampler: Sampler, count: int) -> list[Example]:
 
 
 def encode(examples: list[Example]) -> Tensor:
-    states = run_go("states", [{"Text": e.styled.text, "Names": e.styled.names} for e in examples])
-    return torch.from_numpy(np.frombuffer(states, "<f4").reshape(len(examples), -1).copy())
+    """Encodes each line once, since written lines are drawn many times."""
+    _, first, which = np.unique([repr(e.styled[:2]) for e in examples], return_index=True, return_inverse=True)
+    states = run_go("multilingual", [{"Text": examples[i].styled.text, "Names": examples[i].styled.names} for i in first])
+    return torch.from_numpy(np.frombuffer(states, "<f4").reshape(len(first), -1)[which])
 
 
 def wanted(examples: list[Example]) -> Tensor:
     """Gives the labels that the line bears out alone: its addressee is unknown where the turn before decides it."""
     rows = targets(examples)[:, COLUMNS]
-    rows[[e.source in ("exchange", "number", "followup") or e.reply == 1 or e.styled.stranger for e in examples], :3] = math.nan
+    rows[[e.depends_on_context for e in examples], :3] = math.nan
     return rows
 
 

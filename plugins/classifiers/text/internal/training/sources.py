@@ -29,6 +29,7 @@ class Utterance(NamedTuple):
     text: str
     unfinished: bool | None = None
     backchannel: bool | None = None
+    answered_by: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -41,7 +42,8 @@ class Conversation:
 
     @property
     def held_out(self) -> bool:
-        return held_out(self.name)
+        # Real pauses in requests are few, and the built-in models need enough of them to learn how far to trust the readings.
+        return held_out(self.name, 4 if self.source == "scout" else 10)
 
 
 class Request(NamedTuple):
@@ -54,9 +56,9 @@ class Request(NamedTuple):
         return held_out(self.text.lower())
 
 
-def held_out(key: str) -> bool:
-    """Picks the fixed tenth that no shipped weight is fitted on."""
-    return zlib.crc32(key.encode()) % 10 == 0
+def held_out(key: str, one_in: int = 10) -> bool:
+    """Picks the fixed part that no language model is fitted on."""
+    return zlib.crc32(key.encode()) % one_in == 0
 
 
 def files(folder: Path, archive: str) -> dict[str, bytes]:
@@ -140,11 +142,18 @@ def multicat(folder: Path) -> list[Conversation]:
     def seconds(clock: str) -> float:
         return float(sum(int(part) * 60**i for i, part in enumerate(reversed(clock.split(":")))))
 
+    rows = list(csv.DictReader(io.StringIO(files(folder, "multicat")["multicat/utterances.csv"].decode())))
+    answerers = defaultdict(set)
+    for row in rows:
+        for pair in re.findall(r"(\d+)b", row["adjacency_pairs"]):
+            answerers[row["team"], row["trial"], pair].add(row["speaker"])
     trials: dict[str, list[Utterance]] = defaultdict(list)
-    for row in csv.DictReader(io.StringIO(files(folder, "multicat")["multicat/utterances.csv"].decode())):
+    for row in rows:
         if text := " ".join(row["asr_text"].replace("|", " ").split()):
             cut_off = True if row["dialog_acts"].endswith("%--") else None
-            said = Utterance(row["speaker"], seconds(row["start"]), seconds(row["end"]), text, cut_off)
+            pairs = re.findall(r"(\d+)a", row["adjacency_pairs"])
+            answered_by = frozenset(who for pair in pairs for who in answerers[row["team"], row["trial"], pair]) - {row["speaker"]}
+            said = Utterance(row["speaker"], seconds(row["start"]), seconds(row["end"]), text, cut_off, None, answered_by)
             trials[f"{row['team']} {row['trial']}"].append(said)
     conversations = by_start("multicat", trials)
     for c in conversations:
@@ -184,6 +193,17 @@ def scout(folder: Path) -> list[Conversation]:
                 conversation.utterances.append(Utterance(speaker, start, now, text, i < len(pieces) - 1))
         conversations.append(conversation)
     return conversations
+
+
+def commands(conversation: Conversation) -> Iterator[list[str]]:
+    """Gives each command to the robot, in the pieces between its pauses."""
+    pieces = []
+    for u in conversation.utterances:
+        if u.speaker != AGENT:
+            pieces.append(u.text)
+            if not u.unfinished:
+                yield pieces
+                pieces = []
 
 
 def taskmaster(folder: Path) -> list[Conversation]:

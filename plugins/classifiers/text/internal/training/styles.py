@@ -58,7 +58,7 @@ class Stylist:
         roll = self.rng.random()
         if roll < strangers:
             forms = ["<name>", "<family>", "<rank> {<surname>|<name>}", "<rare>"]
-            text = re.sub("@", lambda _: STRANGER + self.fill(self.rng.choices(forms, [52, 24, 16, 8])[0]) + END, text)
+            text = re.sub("@", lambda _: STRANGER + self.fill(self.rng.choices(forms, [44, 22, 14, 20])[0]) + END, text)
         elif roll < 1.2 * strangers:
             text = re.sub("@", lambda _: TRADE + self.fill("<trade>") + END, text)
         text = re.sub("@", lambda _: CALLED + self.member() + END, text)

@@ -1,10 +1,11 @@
-"""Rebuilds both sets of weights in ../language, and scores them on lines that they were not fitted on."""
+"""Rebuilds the weights in ../language, and scores them on lines that they were not fitted on."""
 
 import argparse
 from pathlib import Path
 
 import compact
 import multilingual
+import ngrams
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,7 +15,8 @@ from examples import SHARES, Example, Sampler, read_corpora
 SEED = 1
 WEIGHTS = Path(__file__).parent.parent / "language"
 COMPACT_LINES, COMPACT_EPOCHS = 520_000, 3
-ENCODER_LINES, ENCODER_EPOCHS = 60_000, 8
+NGRAM_LINES = 500_000
+ENCODER_LINES, ENCODER_EPOCHS = 120_000, 6
 
 
 def report(examples: list[Example], probabilities: Tensor, outputs: list[str]) -> None:
@@ -35,6 +37,12 @@ def train_compact(training: Sampler, held: Sampler) -> None:
     report(examples, compact.probabilities(scores), list(compact.OUTPUTS))
 
 
+def train_ngrams(training: Sampler, _: Sampler) -> None:
+    examples = ngrams.draw(training, NGRAM_LINES)
+    wording, ending = ngrams.fit_wording(ngrams.wording_lines(examples, training)), ngrams.fit_ending(examples, training)
+    ngrams.save([wording, ending, ngrams.fit_rarity(training)], WEIGHTS / "ngrams.bin")
+
+
 def train_multilingual(training: Sampler, held: Sampler) -> None:
     examples = multilingual.draw(training, ENCODER_LINES)
     heads = multilingual.fit(multilingual.encode(examples), multilingual.wanted(examples), ENCODER_EPOCHS, SEED)
@@ -46,7 +54,7 @@ def train_multilingual(training: Sampler, held: Sampler) -> None:
 
 
 def main() -> None:
-    models = {"compact": train_compact, "multilingual": train_multilingual}
+    models = {"compact": train_compact, "ngrams": train_ngrams, "multilingual": train_multilingual}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path, help="the folder of the corpora's archives")
     parser.add_argument("--only", choices=models, help="rebuild one model")
