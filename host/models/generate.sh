@@ -12,7 +12,7 @@ parley="$work/parley"
 corpus="$work/real and simulated conversations"
 go build -C "$here" -o "$parley" ../cmd/parley
 PYTHONPATH=$here/../../plugins/classifiers/text/internal/training \
-	python3 "$here/training/corpus.py" "${PARLEY_CORPORA:?name the folder of public data}" "$corpus" "$@"
+	python3 "$here/training/corpus.py" "${PARLEY_CORPORA:?name the folder of public data}" "$corpus" "$work/teams" "$@"
 echo 'classifiers: [{plugin: streamforest, options: {recipe: all}}, {plugin: maxent}, {plugin: svm}, {plugin: text}]' >"$work/train.yaml"
 simulate() { "$parley" simulate --out "$corpus" --length 3m --scenario quiz,children,discussion,reception,adventure "$@"; }
 train() { "$parley" train "$corpus" -c "$work/train.yaml" --out "$out" --seed 1 --base none "$@"; }
@@ -23,7 +23,10 @@ simulate --seed 2 --sessions 15 --sensing far-field --without direction,prosody
 simulate --seed 3 --sessions 40 --sensing headsets
 simulate --seed 4 --sessions 15 --sensing voice-chat
 simulate --seed 5 --sessions 15 --sensing typed
-train --task target --task ending --examples 45000
+train --task ending --examples 50000
+mv "$work/teams"/* "$corpus"
+train --task target --examples 70000
+rm -r "$corpus"/teams-*
 
 # Its few phrases would be learned by heart, so rooms with no camera, where the words decide, teach only who spoke.
 simulate --seed 6 --sessions 80 --sensing varied

@@ -1,13 +1,14 @@
 """Writes the real people's part of the built-in models' training corpus.
 
-usage: corpus.py CORPORA OUT [GROUP...]     each GROUP of ami or multicat is left out
+usage: corpus.py CORPORA OUT TEAMS [GROUP...]
+
+TEAMS gets the recordings whose times are too coarse to teach endings. Each GROUP of ami or multicat is left out.
 """
 
 import random
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 import sources
@@ -15,24 +16,15 @@ from household import Household, Material
 from meetings import write_views
 from recording import write_session
 from tavern import Tavern
+from teams import seated
 from written import Written
 
 SEED, GROUPS = 1, 6
 # How many sessions are sensed each way: the input, and whether gaze is known.
-SESSIONS = {("microphone", False): 420, ("headset", False): 36, ("headset", True): 54, ("typed", False): 24, ("typed", True): 36}
+SESSIONS = {("microphone", False): 640, ("headset", False): 90, ("headset", True): 54, ("typed", False): 24, ("typed", True): 36}
 TAVERNS = 420
 ENGLISH = 0.8
 LINES = 400  # drawn of each written kind
-
-
-def in_pieces(conversation: sources.Conversation) -> Iterator[list[str]]:
-    pieces = []
-    for u in conversation.utterances:
-        if u.speaker != sources.AGENT:
-            pieces.append(u.text)
-            if not u.unfinished:
-                yield pieces
-                pieces = []
 
 
 def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
@@ -73,8 +65,9 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
             mentions=[line for line in naming if line.count("%") == 1 and not re.search(r"[@\[]", line)],
             corrections=lines("en", "correction"),
             to_characters=lines("en", "character"),
+            topical=[written.draw("topical", "en", rng) for _ in range(LINES)],
             names=written.slots["name"],
-            hesitant=[pieces for c in commands for pieces in in_pieces(c) if len(pieces) > 1],
+            hesitant=[pieces for c in commands for pieces in sources.commands(c) if len(pieces) > 1],
         )
     }
     for kind, language in sorted(written.weights):
@@ -85,10 +78,12 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
     return found
 
 
-def main(corpora: Path, out: Path, leave_out: list[str]) -> None:
+def main(corpora: Path, out: Path, teams: Path, leave_out: list[str]) -> None:
     rng = random.Random(SEED)
     for name in ("ami", "multicat"):
         write_views(corpora / name, out, leave_out, rng)
+    for i, trial in enumerate(sources.multicat(corpora / "sources")):
+        write_session(teams / f"teams-{trial.name}" / str(i), seated(trial, rng), "headset", rng)
     by_language = materials(corpora / "sources", rng)
     for (sensing, gaze), count in SESSIONS.items():
         for i in range(count):
@@ -102,4 +97,4 @@ def main(corpora: Path, out: Path, leave_out: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4:])

@@ -20,9 +20,11 @@ PEOPLE = ["a", "b", "c", "d"]
 # How often a speaker looks at whom they address, and at the agent while addressing a person.
 LOOKS_AT_ADDRESSEE, GLANCES_AT_AGENT = 0.75, 0.07
 
-# Rooms with much chat, some and next to none: how often chat comes before an episode, and the weights of a line of
+# Rooms with much chat, some, little, and one person alone: how often chat comes before an episode, and the weights of a line of
 # chat, a remark, a request, a dialog, a noise and a line to everyone.
-MIXES = [(0.9, (6, 1, 3, 0.3, 0.3, 0.1)), (0.4, (3.5, 3, 3, 1.2, 0.4, 0.2)), (0.02, (3, 5, 4, 2, 0.4, 0.1))]
+MIXES = [(0.9, (6, 1, 3, 0.3, 0.3, 0.1)), (0.4, (3.5, 3, 3, 1.2, 0.4, 0.2)), (0.02, (3, 5, 4, 2, 0.4, 0.1)), (0, (0, 0.2, 6, 1, 0.3, 0))]
+# How often a request takes up a word of the chat before it, and how often it gets no answer and is repeated.
+ON_TOPIC, IGNORED = 0.12, 0.06
 # Speakers differ much in how many of their requests they pause in.
 HESITANCY = [0.04, 0.25, 0.7]
 
@@ -47,6 +49,8 @@ class Material:
     mentions: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
     to_characters: list[str] = field(default_factory=list)
+    # Requests in which TOPIC stands for a word of the chat.
+    topical: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
 
 
@@ -75,7 +79,7 @@ class Household:
     def build(self) -> Session:
         rng = self.rng
         episodes = [self.chat, self.remark, self.request, self.dialog, self.noise, self.address_everyone]
-        chatty, weights = rng.choices(MIXES, [5, 2, 3])[0]
+        chatty, weights = rng.choices(MIXES, [5, 1.5, 2, 2])[0]
         if self.talk and rng.random() < (0.5 if self.typed else 0.15 * self.gaze):
             self.people = self.people[: rng.choice([1, 1, 2])]
             self.keep_company()
@@ -166,7 +170,9 @@ class Household:
                 self.now += self.rng.uniform(0.5, 1.5)
                 self.say(self.rng.choice(self.people), self.rng.choice(self.material.remarks), "other", "")
             return
-        said = self.stretch(count)
+        # A short line is the one that may pass for a request, so most chat stops just before one.
+        coming = self.talk[self.place + count : self.place + count + 5] if self.rng.random() < 0.7 else []
+        said = self.stretch(count + next((i for i, u in enumerate(coming) if 2 < len(u.text.split()) < 13), 0))
         for u in said:
             start = min(began + u.start - said[0].start, self.now + 4)
             self.say(self.voice(u), u.text, "other", "", start, min(8, u.end - u.start))
@@ -207,6 +213,13 @@ class Household:
     def request(self) -> None:
         rng, person = self.rng, self.rng.choice(self.people)
         text = rng.choice(rng.choice(self.material.requests))
+        chat = " ".join(s.text for s in self.session.said[-4:] if s.addressee != AGENT and self.now - s.end < 20)
+        words = re.findall("[a-z]{6,}", chat)
+        if self.material.topical and words and rng.random() < ON_TOPIC:
+            text = rng.choice(self.material.topical).replace("TOPIC", rng.choice(words))
+        if rng.random() < IGNORED:
+            self.say(person, text, AGENT)
+            self.now += rng.uniform(2.6, 7)
         if self.material.hesitant and rng.random() < self.hesitancy / 2:
             self.say_in_pieces(person, rng.choice(self.material.hesitant))
         else:
