@@ -56,7 +56,7 @@ func (f *Floor) inConversation(a *agent, s *speech) bool {
 	return p == nil || p.Engaged(f.now) && f.partnerOf(p) == a.Agent
 }
 
-// candidate is the one agent that may answer: the one addressed or, for the group, the speaker's own.
+// candidate is the one agent that may answer: the one addressed or, for the group, the one looked at or else the speaker's own.
 func (f *Floor) candidate(s *speech) (id string) {
 	if a := f.agent(s.judgement.Addressee); a != nil && f.hears(a, s) {
 		return a.ID
@@ -68,7 +68,10 @@ func (f *Floor) candidate(s *speech) (id string) {
 	most := -1.0
 	for _, a := range f.agents {
 		score := s.judgement.PAddressee[a.ID]
-		if a.Agent == own {
+		switch {
+		case f.looksAt(s, a.ID):
+			score += s.group()
+		case a.Agent == own:
 			score += s.group() / 2
 		}
 		if f.hears(a, s) && score > most {

@@ -488,6 +488,14 @@ func TestSeveralAgents(t *testing.T) {
 			s.equal("the reason", s.told("guard", "take", 1500*ms).Reason, "group")
 			s.notTold("bard", "take", 20*second)
 		},
+		"a remark to the group goes to the one looked at, before the nearest": func(s *scriptedRoom) {
+			s.place("bard", -2, 0)
+			s.place("ana", 1, 0)
+			s.looks("ana", "bard")
+			s.says("ana", s.as(meaning{to: contracts.Group, p: 0.96}, "hello everyone"))
+			s.equal("the reason", s.told("bard", "take", 1500*ms).Reason, "group")
+			s.notTold("guard", "take", 20*second)
+		},
 		"one that leaves hands nothing on, and one that joins is heard": func(s *scriptedRoom) {
 			s.types("ana", s.as(toGuard, "guard is the road safe"))
 			s.told("guard", "take", 0)
