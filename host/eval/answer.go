@@ -130,6 +130,12 @@ func (a *answer) scoreListener() {
 // scoreAddressee takes it that someone whom an agent cannot hear is not speaking to it.
 func (a *answer) scoreAddressee(speakers map[string]float64) {
 	var agents []string
+	var judged float64
+	for _, c := range a.cases {
+		if c.Task == contracts.TaskSpeaker && fusion.Judged(a.cases, c.Speaker) {
+			judged += speakers[c.Speaker]
+		}
+	}
 	byAgent := map[string][]float64{}
 	for i, c := range a.cases {
 		if c.Task != contracts.TaskTarget || a.p[i] == nil {
@@ -138,7 +144,7 @@ func (a *answer) scoreAddressee(speakers map[string]float64) {
 		if byAgent[c.Agent] == nil {
 			agents, byAgent[c.Agent] = append(agents, c.Agent), make([]float64, len(a.p[i]))
 		}
-		floats.AddScaled(byAgent[c.Agent], speakers[c.Speaker], a.p[i])
+		floats.AddScaled(byAgent[c.Agent], speakers[c.Speaker]/judged, a.p[i])
 	}
 	for _, agent := range agents {
 		p := byAgent[agent]

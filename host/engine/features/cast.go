@@ -19,21 +19,16 @@ const (
 // Cast lists an utterance's cases with what the fusion reads of them: whom they are about, what was sensed, and the
 // names in the words.
 func (b *Builder) Cast(s *scene.Scene, u *utterance.Utterance, now contracts.Time) (cases []*contracts.Case) {
-	speakers := plausibleSpeakers(s, u, now)
+	speakers := candidates(s, u, now)
 	if len(speakers) == 0 {
 		return nil
 	}
 	b.last = lastVoice(s, u, now)
 	text := b.last.Text(contracts.Never)
 	for _, p := range speakers {
-		sensed := sensing(u, p.LookAt(u.Edge(now)).Known(), text != "")
-		agents := nearest(s.Agents, maxAgents, func(a *scene.Agent) (float64, bool) { return a.Place.Distance(p.Place), a.Hears(p) })
-		ending := &contracts.Case{Task: contracts.TaskEnding, Speaker: p.ID, Sensing: sensed}
-		for _, a := range agents {
-			cases = append(cases, &contracts.Case{Task: contracts.TaskTarget, Speaker: p.ID, Agent: a.ID, Sensing: sensed})
-			ending.Agent = cmp.Or(ending.Agent, a.ID)
+		if !p.silent {
+			cases = appendSpoken(cases, s, p.Person, sensing(u, p.LookAt(u.Edge(now)).Known(), text != ""))
 		}
-		cases = append(cases, ending)
 		if u.Person == "" {
 			cases = append(cases, &contracts.Case{Task: contracts.TaskSpeaker, Speaker: p.ID})
 		}
@@ -53,6 +48,16 @@ func (b *Builder) Cast(s *scene.Scene, u *utterance.Utterance, now contracts.Tim
 		cases = append(cases, &contracts.Case{Task: contracts.TaskVoices, Text: u.Text(contracts.Never), Members: members})
 	}
 	return cases
+}
+
+// appendSpoken adds the cases that take a person to have spoken.
+func appendSpoken(cases []*contracts.Case, s *scene.Scene, p *scene.Person, sensed string) []*contracts.Case {
+	ending := &contracts.Case{Task: contracts.TaskEnding, Speaker: p.ID, Sensing: sensed}
+	for _, a := range nearest(s.Agents, maxAgents, func(a *scene.Agent) (float64, bool) { return a.Place.Distance(p.Place), a.Hears(p) }) {
+		cases = append(cases, &contracts.Case{Task: contracts.TaskTarget, Speaker: p.ID, Agent: a.ID, Sensing: sensed})
+		ending.Agent = cmp.Or(ending.Agent, a.ID)
+	}
+	return append(cases, ending)
 }
 
 // callees lists who may be called, in the order of their last mentions, after the empty id of someone unknown.
@@ -81,21 +86,6 @@ func sensing(u *utterance.Utterance, gaze, words bool) string {
 		sensed += contracts.SensingWords
 	}
 	return sensed
-}
-
-func plausibleSpeakers(s *scene.Scene, u *utterance.Utterance, now contracts.Time) []*scene.Person {
-	if u.Person != "" {
-		if p := s.Person(u.Person); p != nil {
-			return []*scene.Person{p}
-		}
-		return nil
-	}
-	if len(s.People) <= maxSpeakers {
-		return s.People
-	}
-	edge := u.Edge(now)
-	times := scene.Frames(max(u.Start, edge-contracts.Second), edge)
-	return nearest(s.People, maxSpeakers, func(p *scene.Person) (float64, bool) { return -s.Evidence(p, times), true })
 }
 
 // nearest keeps up to limit of the items that qualify, nearest first.

@@ -46,10 +46,11 @@ type window struct {
 func (f Fusion) Judge(facts *Facts, cases []*contracts.Case, verdicts []*contracts.Verdict) *contracts.Judgement {
 	judgement, w := new(contracts.Judgement), window{f, facts, cases, verdicts}
 	speakers, voices := w.speakers(), w.voices()
-	addressees, calls := w.addressees(speakers)
+	judged := w.judged(speakers)
+	addressees, calls := w.addressees(judged)
 	judgement.PSpeaker, judgement.PAddressee = speakers.rounded(), addressees.rounded()
 	judgement.PVoices = named(contracts.TaskVoices, voices).rounded()
-	judgement.PEnding = named(contracts.TaskEnding, w.ending(speakers)).rounded()
+	judgement.PEnding = named(contracts.TaskEnding, w.ending(judged)).rounded()
 	judgement.PIntent, judgement.PCalled = named(contracts.TaskIntent, w.intent()).rounded(), map[string]float64{}
 	for _, call := range calls {
 		judgement.PCalled[call.name] = math.Round(call.p*precision) / precision
@@ -60,7 +61,7 @@ func (f Fusion) Judge(facts *Facts, cases []*contracts.Case, verdicts []*contrac
 		judgement.Addressee, judgement.Confidence = contracts.Other, judgement.PVoices["none"]
 	}
 	for _, c := range cases {
-		if c.Task == contracts.TaskTarget && c.Speaker == judgement.Speaker {
+		if c.Task == contracts.TaskTarget && c.Speaker == judged.top() {
 			judgement.HeardBy = append(judgement.HeardBy, c.Agent)
 		}
 	}
@@ -68,7 +69,7 @@ func (f Fusion) Judge(facts *Facts, cases []*contracts.Case, verdicts []*contrac
 		switch {
 		case !slices.ContainsFunc(verdict.Predictions, func(p *contracts.Prediction) bool { return len(p.GetP()) > 0 }):
 		case slices.Contains(f.Shadow, verdict.Classifier):
-			alone, _ := window{Fusion{}, facts, cases, []*contracts.Verdict{verdict}}.addressees(speakers)
+			alone, _ := window{Fusion{}, facts, cases, []*contracts.Verdict{verdict}}.addressees(judged)
 			judgement.Shadow = append(judgement.Shadow, &contracts.ShadowJudgement{Classifier: verdict.Classifier, PAddressee: alone.rounded()})
 		default:
 			judgement.JudgedBy = append(judgement.JudgedBy, verdict.Classifier)
@@ -136,6 +137,21 @@ func (w window) speakers() (speakers shares) {
 		speakers.add(c.Speaker, theirs+unheardSpeaker)
 	}
 	return speakers.normalized()
+}
+
+// judged keeps the speakers who have target or ending cases. Theirs stand for the rest, since the words are the same.
+func (w window) judged(speakers shares) shares {
+	if w.Person != "" {
+		return speakers
+	}
+	return slices.DeleteFunc(slices.Clone(speakers), func(one share) bool { return !Judged(w.cases, one.name) }).normalized()
+}
+
+// Judged says whether a window has cases that take a person to have spoken.
+func Judged(cases []*contracts.Case, person string) bool {
+	return slices.ContainsFunc(cases, func(c *contracts.Case) bool {
+		return c.Speaker == person && (c.Task == contracts.TaskTarget || c.Task == contracts.TaskEnding)
+	})
 }
 
 func (w window) voices() []float64 {
