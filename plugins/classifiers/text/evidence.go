@@ -3,6 +3,7 @@ package text
 import (
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/plugins/classifiers/text/internal/language"
@@ -46,6 +47,9 @@ type evidence struct {
 	features []feature
 }
 
+// spareEvidence saves each case several kilobytes of garbage.
+var spareEvidence = sync.Pool{New: func() any { return new(evidence) }}
+
 func (e *evidence) add(kind kind, name string, value float32) {
 	if value != 0 && !math.IsNaN(float64(value-value)) {
 		e.features = append(e.features, feature{kind, name, value})
@@ -67,7 +71,8 @@ func flag(is bool) float32 {
 func request(reading *language.Reading) float32 { return reading.Familiar * logOdds(reading.Machine) }
 
 func (m *model) gather(c *contracts.Case) *evidence {
-	e := &evidence{scores: make([]float32, len(m.schema.Classes)), features: make([]feature, 0, len(m.points)+4*lastWords)}
+	e := spareEvidence.Get().(*evidence)
+	e.scores, e.features = make([]float32, len(m.schema.Classes)), e.features[:0]
 	e.add(kindReading, "constant", 1)
 	for _, i := range m.points {
 		if point := m.schema.Points[i]; i < len(c.Points) && !(wordsAlone(c) && describesLine(point)) {
@@ -160,7 +165,9 @@ func readsPoint(point *contracts.Point) bool {
 
 // describesLine is true of a line's length and kinds of word. They tell a remark to the group from one to a neighbour,
 // but where the words alone decide they would only second-guess the language models.
-func describesLine(point *contracts.Point) bool { return point.Family == "words" || point.Name == "duration" }
+func describesLine(point *contracts.Point) bool {
+	return point.Family == "words" || point.Name == "duration"
+}
 
 // wordsAlone is true of one microphone with no camera.
 func wordsAlone(c *contracts.Case) bool {

@@ -77,7 +77,8 @@ func (m *model) newRegression(data *sdk.Dataset) *regression {
 	_ = compute.For(len(inputs), func(i int) error {
 		example := data.Examples[i]
 		e := m.gather(example.Case)
-		r.rows[i], inputs[i] = row{scores: e.scores, label: int(example.Label), weight: example.Mass()}, e.inputs(example.Case.Sensing)
+		defer spareEvidence.Put(e)
+		r.rows[i], inputs[i] = row{scores: e.scores, label: int(example.Label), weight: example.Mass()}, slices.Collect(e.inputs(example.Case.Sensing))
 		return nil
 	})
 	for i := range inputs {

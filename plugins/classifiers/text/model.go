@@ -1,6 +1,7 @@
 package text
 
 import (
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -43,16 +44,15 @@ type input struct {
 	value float32
 }
 
-func (e *evidence) inputs(sensing string) []input {
-	inputs := make([]input, 0, 2*len(e.features))
-	own, shared := hash(hashStart, sensing), hash(hashStart, "all")
-	for _, f := range e.features {
-		inputs = append(inputs, f.under(own))
-		if f.kind == kindReading {
-			inputs = append(inputs, f.under(shared))
+func (e *evidence) inputs(sensing string) iter.Seq[input] {
+	return func(yield func(input) bool) {
+		own, shared := hash(hashStart, sensing), hash(hashStart, "all")
+		for _, f := range e.features {
+			if !yield(f.under(own)) || f.kind == kindReading && !yield(f.under(shared)) {
+				return
+			}
 		}
 	}
-	return inputs
 }
 
 func (f feature) under(sensing uint32) input {
@@ -71,7 +71,8 @@ func hash(state uint32, text string) uint32 {
 
 func (m *model) Classify(c *contracts.Case) []float32 {
 	e := m.gather(c)
-	for _, in := range e.inputs(c.Sensing) {
+	defer spareEvidence.Put(e)
+	for in := range e.inputs(c.Sensing) {
 		if column, known := m.columns[in.key]; known {
 			for class := range e.scores {
 				e.scores[class] += in.value * m.weights[column*len(e.scores)+class]
