@@ -3,9 +3,9 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/engine/features"
 	"github.com/parley/parley/host/engine/fusion"
 	"github.com/parley/parley/host/engine/scene"
 	"github.com/parley/parley/host/engine/utterance"
@@ -32,7 +32,7 @@ func (r *Room) facts(u *utterance.Utterance, cases []*contracts.Case) *fusion.Fa
 		facts.To = contracts.Group
 	}
 	for _, words := range u.Words {
-		facts.To = cmp.Or(r.memberID(words.To), facts.To)
+		facts.To = cmp.Or(features.MemberID(r.scene, words.To), facts.To)
 	}
 	for _, agent := range r.scene.Agents {
 		if facts.Agents = append(facts.Agents, agent.ID); len(agent.Names) > 0 {
@@ -48,25 +48,6 @@ func (r *Room) facts(u *utterance.Utterance, cases []*contracts.Case) *fusion.Fa
 		}
 	}
 	return facts
-}
-
-// memberID gives the id of the agent or person that a game has named by id or by name, in any letter case.
-func (r *Room) memberID(name string) string {
-	if name == "" || name == contracts.Group || name == contracts.Other || r.scene.Agent(name) != nil || r.scene.Person(name) != nil {
-		return name
-	}
-	same := func(other string) bool { return strings.EqualFold(other, name) }
-	for _, agent := range r.scene.Agents {
-		if same(agent.ID) || slices.ContainsFunc(agent.Names, same) {
-			return agent.ID
-		}
-	}
-	for _, person := range r.scene.People {
-		if same(person.ID) || slices.ContainsFunc(person.Names, same) {
-			return person.ID
-		}
-	}
-	return name
 }
 
 // speaker takes nil for a person who has left since they spoke.

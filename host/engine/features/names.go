@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/parley/parley/contracts"
-	"github.com/parley/parley/host/engine/scene"
 	"github.com/parley/parley/host/engine/utterance"
 )
 
@@ -35,26 +34,6 @@ const (
 	// maxSpellings bounds the names that a room keeps prepared, and maxSearched the texts whose mentions it keeps.
 	maxSpellings, maxSearched = 1024, 32
 )
-
-// Members lists the agents and people that have names. An id that reads as a word, such as ana, is a name too.
-func Members(s *scene.Scene) (members []*contracts.Member) {
-	add := func(id string, names []string, agent bool) {
-		isWord := utf8.RuneCountInString(id) >= shortestName && !strings.ContainsFunc(id, unicode.IsDigit)
-		if isWord && id != contracts.DefaultAgent && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, id) }) {
-			names = append(slices.Clip(names), id)
-		}
-		if len(names) > 0 {
-			members = append(members, &contracts.Member{Id: id, Names: names, Agent: agent})
-		}
-	}
-	for _, a := range s.Agents {
-		add(a.ID, a.Names, true)
-	}
-	for _, p := range s.People {
-		add(p.ID, p.Names, false)
-	}
-	return members
-}
 
 // word is one word of a text, or several run together, folded for comparing.
 type word struct {
