@@ -108,8 +108,15 @@ func writeIfNamed(path string, write func(io.Writer) error, sources ...string) e
 func provenance(cmd *cobra.Command, seed uint64, cfg *config.Config, sources []string) *eval.Provenance {
 	flags := []string{}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"json", "report", "predictions", "force", "seed"}, flag.Name) {
-			flags = append(flags, "--"+flag.Name+"="+filepath.Base(flag.Value.String()))
+		if slices.Contains([]string{"json", "report", "predictions", "force", "seed"}, flag.Name) {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			flags = append(flags, "--"+flag.Name+"="+filepath.Base(value))
 		}
 	})
 	return eval.NewProvenance(version(), seed, flags, cfg, sources)

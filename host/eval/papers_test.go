@@ -108,7 +108,7 @@ func TestStoredModelsAreComparedCaseByCaseInAReportThatSaysHowItWasMade(t *testi
 		t.Errorf("the majority has L2 %f, and this corpus's own shares give %f", alone.Majority.L2, constant)
 	}
 	text, object := testenv.Succeed(t, append([]string{"eval"}, args...)...), testenv.Succeed(t, append([]string{"eval", "--json"}, args...)...)
-	for _, want := range []string{" *", "squared error", "seed 7", "lab.yaml", "600ms", "SHA-256"} {
+	for _, want := range []string{" *", "squared error", "seed 7", "--task=target", "lab.yaml", "600ms", "SHA-256"} {
 		if !strings.Contains(text, want) || !strings.Contains(read(t, page), want) || strings.Contains(text, settings) {
 			t.Errorf("a report lacks %q, or has a path:\n%s", want, text)
 		}
