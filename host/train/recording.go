@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -73,16 +72,15 @@ type Recording struct {
 	hasWords                bool
 	utterances              []*utterance
 	// spelled and rows are the Labels, with the recording's ids.
-	spelled []corpus.Label
-	rows    []*row
-	turns   []turn
-	// agentTurns holds the index in turns of each agent that is speaking.
-	agentTurns map[string]int
+	spelled     []corpus.Label
+	rows        []*row
+	turns       []turn
+	agentSpeech corpus.AgentSpeech
 }
 
 func newRecording(recording *corpus.Recording, agents []engine.Agent) *Recording {
 	rec := &Recording{
-		Recording: recording, unknownAddressees: map[string]int{}, agentTurns: map[string]int{},
+		Recording: recording, unknownAddressees: map[string]int{}, agentSpeech: corpus.AgentSpeech{},
 		people: map[string]bool{}, agents: map[string]bool{}, signals: map[string]bool{},
 	}
 	for _, agent := range agents {
@@ -163,28 +161,24 @@ func (rec *Recording) observe(o *contracts.Observation) {
 		rec.signals[o.Signal.Name] = true
 	case o.Words != nil:
 		rec.hasWords = true
-	case o.Agent != nil:
-		rec.observeAgent(o.GetT(), o.Agent)
+	case o.Agent.GetId() != "":
+		rec.agents[o.Agent.Id] = true
 	}
+	rec.agentSpeech.Observe(o, contracts.DefaultAgent)
 }
 
-func (rec *Recording) observeAgent(t float64, agent *contracts.AgentState) {
-	if agent.Id != "" {
-		rec.agents[agent.Id] = true
-	}
-	open, speaking := rec.agentTurns[agent.Id]
-	switch {
-	case agent.Speaking == nil || *agent.Speaking == speaking:
-	case speaking:
-		rec.turns[open].end = t
-		delete(rec.agentTurns, agent.Id)
-	case agent.Act != corpus.KindBackchannel:
-		rec.agentTurns[agent.Id] = len(rec.turns)
-		rec.turns = append(rec.turns, turn{start: t, end: t, speaker: cmp.Or(agent.Id, contracts.DefaultAgent)})
+func (rec *Recording) addAgentTurns() {
+	for _, id := range slices.Sorted(maps.Keys(rec.agentSpeech)) {
+		for _, span := range rec.agentSpeech[id] {
+			if !span.Backchannel {
+				rec.turns = append(rec.turns, turn{span.Start.Seconds(), span.End.Seconds(), id})
+			}
+		}
 	}
 }
 
 func (rec *Recording) label() {
+	rec.addAgentTurns()
 	rec.readRows()
 	rec.match()
 	rec.findFollowers()
@@ -194,7 +188,7 @@ func (rec *Recording) label() {
 			m.Truth = rec.truth(u, m)
 		}
 	}
-	rec.utterances, rec.spelled, rec.rows, rec.turns = nil, nil, nil, nil
+	rec.utterances, rec.spelled, rec.rows, rec.turns, rec.agentSpeech = nil, nil, nil, nil, nil
 }
 
 func (u *utterance) assignRoles() {

@@ -25,11 +25,12 @@ func ExportELAN(recording, out string) (int, error) {
 		return 0, err
 	}
 	labels := file.Labels
-	v := &view{tiers: map[string]*Tier{}, open: map[string]Span{}, people: map[string]bool{}, first: contracts.Never, last: -contracts.Never}
+	v := &view{tiers: map[string]*Tier{}, agents: corpus.AgentSpeech{}, open: map[string]Span{}, people: map[string]bool{}, first: contracts.Never, last: -contracts.Never}
 	if err := jsonl.Each(recording, v.take); err != nil {
 		return 0, err
 	}
-	document := &Document{Tiers: append(labelTiers(labels, v.people), v.finish()...), Exported: labels}
+	shown := v.finish() // It adds the agents to the people.
+	document := &Document{Tiers: append(labelTiers(labels, v.people), shown...), Exported: labels}
 	for _, label := range labels {
 		v.first = min(v.first, contracts.FromSeconds(label.Start))
 	}
@@ -106,6 +107,7 @@ type view struct {
 	// open holds the spans that have started and not ended, by tier.
 	open        map[string]Span
 	people      map[string]bool
+	agents      corpus.AgentSpeech
 	first, last contracts.Time
 	// opened is true of a live host's recording, whose sound starts with its first line.
 	opened bool
@@ -127,13 +129,8 @@ func (v *view) take(o *contracts.Observation) {
 		v.add(v.tier(roleGesture, o.Gesture.Person), o.Gesture.Start, t, o.Gesture.Kind)
 	case o.Words != nil && (o.Words.Final == nil || *o.Words.Final):
 		v.add(v.tier(roleWords, o.Words.Person), o.Words.Start, t, o.Words.Text)
-	case o.Agent != nil && o.Agent.Speaking != nil:
-		tier := v.tier(roleSpeech, cmp.Or(o.Agent.Id, contracts.DefaultAgent))
-		if span, open := v.open[tier.Name]; open && o.Agent.Text != "" {
-			span.Text = o.Agent.Text
-			v.open[tier.Name] = span
-		}
-		v.hold(tier, t, o.Agent.Text, *o.Agent.Speaking)
+	case o.Agent != nil:
+		v.agents.Observe(o, contracts.DefaultAgent)
 	}
 }
 
@@ -170,6 +167,12 @@ func (v *view) hold(tier *Tier, t contracts.Time, text string, active bool) {
 }
 
 func (v *view) finish() []*Tier {
+	for id, spans := range v.agents {
+		for _, span := range spans {
+			tier := v.tier(roleSpeech, id)
+			tier.Spans = append(tier.Spans, Span{Start: span.Start, End: min(span.End, v.last), Text: span.Text})
+		}
+	}
 	for _, tier := range v.tiers {
 		v.hold(tier, v.last, "", false)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/contracts"
+	"github.com/parley/parley/host/corpus"
 	"github.com/parley/parley/host/engine"
 )
 
@@ -23,8 +24,8 @@ type act struct {
 // history is what happened in one room under one policy.
 type history struct {
 	takes, yields []act
-	// speech holds each agent's speech in order, and has a key for every agent.
-	speech map[string][]span
+	// speech has a key for every agent.
+	speech corpus.AgentSpeech
 	// people are those whom an observation has named.
 	people map[string]bool
 	// sole is the agent that a report with no id is about.
@@ -35,7 +36,7 @@ type history struct {
 }
 
 func newHistory(cfg engine.Config) *history {
-	h := &history{speech: map[string][]span{}, people: map[string]bool{}, sole: contracts.DefaultAgent, heard: map[string]span{}}
+	h := &history{speech: corpus.AgentSpeech{}, people: map[string]bool{}, sole: contracts.DefaultAgent, heard: map[string]span{}}
 	for _, agent := range cfg.Agents {
 		h.speech[agent.ID], h.sole = nil, agent.ID
 	}
@@ -47,18 +48,7 @@ func (h *history) observe(o *contracts.Observation) {
 	if person := cmp.Or(o.Presence.GetPerson(), o.Speech.GetPerson(), o.Words.GetPerson()); person != "" {
 		h.people[person] = true
 	}
-	if o.Agent == nil {
-		return
-	}
-	id := cmp.Or(o.Agent.Id, h.sole)
-	spans := h.speech[id]
-	switch open := len(spans) > 0 && spans[len(spans)-1].end == contracts.Never; {
-	case o.Agent.GetSpeaking() && !open:
-		spans = append(spans, span{o.Time(), contracts.Never})
-	case o.Agent.Speaking != nil && !o.Agent.GetSpeaking() && open:
-		spans[len(spans)-1].end = o.Time()
-	}
-	h.speech[id] = spans
+	h.speech.Observe(o, h.sole)
 }
 
 func (h *history) note(event *contracts.Event) {
@@ -107,11 +97,11 @@ func (h *history) mayMean(to, speaker string) bool {
 // latest is an agent's last speech to start before t.
 func (h *history) latest(agent string, t contracts.Time) span {
 	spans := h.speech[agent]
-	i, _ := slices.BinarySearchFunc(spans, t, func(s span, t contracts.Time) int { return cmp.Compare(s.start, t) })
+	i, _ := slices.BinarySearchFunc(spans, t, func(s corpus.AgentSpan, t contracts.Time) int { return cmp.Compare(s.Start, t) })
 	if i == 0 {
 		return span{-contracts.Never, -contracts.Never}
 	}
-	return spans[i-1]
+	return span{spans[i-1].Start, spans[i-1].End}
 }
 
 // speaks reports that an agent speaks at some time between two moments, and starts that it begins to.

@@ -119,7 +119,7 @@ func TestATakeMustBeByTheRightAgentAndToTheRightPerson(t *testing.T) {
 
 func TestLabelsTellPausesFromRequestsAndLeaveOtherSoundsUnjudged(t *testing.T) {
 	h := newHistory(engine.Config{})
-	h.speech["agent"] = []span{{at(21.5), at(22)}}
+	h.speech["agent"] = []corpus.AgentSpan{{Start: at(21.5), End: at(22)}}
 	said := labelledTruth(&corpus.Recording{Labels: []corpus.Label{
 		{Start: 4, End: 5, Speaker: "ana", Addressee: "Agent"},
 		{Start: 1, End: 2, Speaker: "ana", Addressee: "agent"},
