@@ -74,10 +74,12 @@ type remainder struct {
 }
 
 func (r remainder) short() bool {
-	// A single character is about half a word.
+	// In a script without spaces, a character is about half a word.
 	halves := 0
 	for _, w := range r.words {
-		halves += min(2, utf8.RuneCountInString(w.key))
+		if halves++; !strings.ContainsFunc(w.key, Unspaced) {
+			halves++
+		}
 	}
 	return halves < 2*sentenceWords
 }
