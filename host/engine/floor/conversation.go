@@ -81,6 +81,15 @@ func (f *Floor) candidate(s *speech) (id string) {
 	return id
 }
 
+// inGroup is the chance that a remark to the group includes an agent. People who have not been talking with it mean only each
+// other, unless they plainly address everyone.
+func (f *Floor) inGroup(a *agent, s *speech) float64 {
+	if a.spoken != nil && s.Start-partnerLasts < a.spoken.End {
+		return 1
+	}
+	return s.group()
+}
+
 // otherHasFloor reports that another agent is speaking, or about to, where someone would hear both.
 func (f *Floor) otherHasFloor(a *agent) bool {
 	return slices.ContainsFunc(f.agents, func(other *agent) bool {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/engine/scene"
 	"github.com/parley/parley/host/engine/utterance"
@@ -59,6 +61,10 @@ type speech struct {
 	news int
 	// aside is the start of its text, if that was a remark to someone else with only a short gap after it.
 	aside string
+	// request is the judgement of its start, if that was a whole request with only a short gap after it.
+	// talkedOver is true while that stands in for the latest judgement.
+	request    *contracts.Judgement
+	talkedOver bool
 
 	// to is the one agent that may answer, and wanted is the chance that it should, given the speech before.
 	to     string
@@ -126,6 +132,7 @@ func (f *Floor) Judged(u *utterance.Utterance, judgement *contracts.Judgement, n
 	}
 	f.now = now
 	f.followAgents()
+	judgement = f.keepRequest(s, judgement)
 	// Words that came after the final judgement are owed an answer if they add to it, not if they only correct it.
 	if s.judgement.GetFinal() && len(strings.Fields(judgement.Text)) > len(strings.Fields(s.judgement.Text)) {
 		f.reopen(s)
@@ -147,7 +154,26 @@ func (f *Floor) Judged(u *utterance.Utterance, judgement *contracts.Judgement, n
 	}
 	if !s.Active && f.refusal(s) == "" {
 		f.notePartner(s)
+		if s.Person == "" && s.heard() && !s.talkedOver && s.unfinished() < possible && (s.wanted >= certain || s.invited && s.wanted >= sure) {
+			s.request = judgement
+		}
 	}
+}
+
+// keepRequest judges speech by the request that it began with, if what followed is side-talk or another's.
+// One microphone joins whatever is said within a pause, and that must neither void a question nor be handed over with it.
+func (f *Floor) keepRequest(s *speech, latest *contracts.Judgement) *contracts.Judgement {
+	request := s.request
+	if s.talkedOver = false; request == nil || s.Active || latest.End <= request.End || latest.PIntent["stop"] > likely {
+		return latest
+	}
+	toPerson := f.agent(latest.Addressee) == nil && latest.Addressee != contracts.Group || latest.PCalled[contracts.Other] > likely
+	if s.talkedOver = toPerson || latest.Speaker != request.Speaker && latest.Confidence < certain; !s.talkedOver {
+		return latest
+	}
+	kept := proto.CloneOf(request)
+	kept.Id, kept.End, kept.Final = latest.Id, latest.End, latest.Final
+	return kept
 }
 
 // address works out which agent should answer, from an utterance's judgement and the speech before it.
@@ -161,7 +187,7 @@ func (f *Floor) address(s *speech, before []*speech) {
 		s.wanted = f.toAgents(s)
 	}
 	if !s.inBackground {
-		s.wanted += f.groupShare * s.group()
+		s.wanted += f.groupShare * s.group() * f.inGroup(f.agent(s.to), s)
 	}
 	s.wanted = min(1, s.wanted)
 	earlier, continues := f.continuation(s, before)

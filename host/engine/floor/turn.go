@@ -122,6 +122,8 @@ func (f *Floor) offer(t turn) {
 // takeReason also explains a take that does not go to the published addressee.
 func (f *Floor) takeReason(s *speech) string {
 	switch addressee := s.judgement.Addressee; {
+	case s.talkedOver:
+		return reasonContinued
 	case addressee == s.to:
 		return reasonAddressed
 	case addressee == contracts.Group:
