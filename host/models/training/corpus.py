@@ -42,12 +42,14 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
         if request.held_out:
             requests[request.language][request.source].append(request.text)
     answers = [written.fill("<agent>", rng) for _ in range(LINES)]
+
     def exchange() -> tuple[str, str]:
         if rng.random() < 0.15:
             groups = (written.fill(" ".join(["<digit>"] * size), rng) for size in (3, 3, 4))
             return written.fill("<asknumber>", rng), written.fill("{It's |||}", rng) + " " + ", ".join(groups)
-        question, replies = rng.choice(written.templates["exchange", "en"]).split(" => ")
-        return written.fill(question, rng), written.fill(rng.choice(replies.split(" / ")), rng)
+        kind = rng.choice(["exchange", "answer"])
+        question, reply = written.exchange(kind, "en", rng, held=kind == "answer")
+        return written.fill(question, rng), written.fill(reply, rng)
 
     naming = (written.draw("naming", "en", rng, held=True) for _ in range(3 * LINES))
     english, commands = requests["en"], held(sources.scout(folder))
@@ -64,6 +66,7 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
             exchanges=[pair for pair in (exchange() for _ in range(3 * LINES)) if not re.search("[@%]", "".join(pair))],
             mentions=[line for line in naming if line.count("%") == 1 and not re.search(r"[@\[]", line)],
             corrections=lines("en", "correction"),
+            asides=[written.draw("aside", "en", rng) for _ in range(LINES)],
             to_characters=lines("en", "character"),
             topical=[written.draw("topical", "en", rng) for _ in range(LINES)],
             names=written.slots["name"],
@@ -75,6 +78,7 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
             asked = [some for some in (lines(language, "request"), requests[language]["home-assistant"]) if some]
             chat, backchannels = lines(language, "chat"), lines(language, "backchannel")
             found[language] = Material(asked, chat, [], [], answers, backchannels, lines(language, "everyone"), lines(language, "noise"))
+            found[language].corrections = lines(language, "correction")
     return found
 
 

@@ -48,6 +48,7 @@ class Material:
     # Lines in which % stands for a name that is only mentioned.
     mentions: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
+    asides: list[str] = field(default_factory=list)
     to_characters: list[str] = field(default_factory=list)
     # Requests in which TOPIC stands for a word of the chat.
     topical: list[str] = field(default_factory=list)
@@ -146,10 +147,10 @@ class Household:
     def talk_over(self, person: str, start: float) -> None:
         rng, m = self.rng, self.material
         kind = rng.random()
-        if kind < 0.6 and m.backchannels:
+        if kind < 0.5 and m.backchannels:
             self.say(person, rng.choice(m.backchannels), "", "backchannel", start)
         elif kind < 0.8:
-            self.say(person, rng.choice(m.remarks), "other", start=start)
+            self.say(person, rng.choice(m.asides if m.asides and rng.random() < 0.5 else m.remarks), "other", start=start)
         else:
             self.say(person, rng.choice(m.corrections if m.corrections and rng.random() < 0.6 else rng.choice(m.requests)), AGENT, start=start)
             self.now += 2.1

@@ -86,14 +86,14 @@ class Tavern:
         self.say(self.rng.choice([f"{self.names[who]}, {line}", f"{line.rstrip('.?!')}, {self.names[who]}"]), who)
 
     def be_asked(self) -> None:
-        """The player answers, or carries on with whom they face."""
+        """The player answers, or puts something new to whom they face."""
         who, (question, answer) = self.rng.choice([self.faced, self.another(), self.another()]), self.rng.choice(self.material.exchanges)
         self.character_says(who, question)
         self.now += self.rng.uniform(0.5, 6 if self.typed else 2)
-        if self.rng.random() < 0.6:
+        if self.rng.random() < 0.65:
             self.say(answer, who)
         else:
-            self.speak()
+            self.say(self.rng.choice(self.material.to_characters) if self.rng.random() < 0.7 else self.line(), self.faced)
 
     def address_everyone(self) -> None:
         self.say(self.rng.choice(self.material.to_everyone), "group")

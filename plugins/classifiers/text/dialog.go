@@ -35,14 +35,14 @@ func (m *model) addContinuation(e *evidence, c *contracts.Case, turns []*contrac
 		pieces = append(pieces, turn.Text)
 	}
 	soFar := strings.Join(pieces, " ")
-	before, joined := m.after(turns[:first], soFar), m.after(turns[:first], soFar+" "+c.Text)
+	before, whole := m.after(turns[:first], soFar), m.after(turns[:first], soFar+" "+c.Text)
 	e.add(kindContext, "goes on", 1)
 	e.add(kindContext, "goes on from a request", before.Machine)
 	e.add(kindContext, "goes on from an unfinished request", before.Machine*before.Unfinished)
-	e.add(kindContext, "request when joined", before.Unfinished*request(joined))
-	e.add(kindContext, "unfinished when joined", before.Machine*logOdds(joined.Unfinished))
+	e.add(kindContext, "request when joined", before.Unfinished*request(whole))
+	e.add(kindContext, "unfinished when joined", before.Machine*logOdds(whole.Unfinished))
 	if before.Unfinished > 0.5 {
-		return joined
+		return whole
 	}
 	return reading
 }
@@ -105,6 +105,10 @@ func (m *model) addDialog(e *evidence, c *contracts.Case, turns []*contracts.Tur
 			e.add(kindContext, "reply to "+who, reading.Reply)
 			e.add(kindContext, "odds of a reply to "+who, reading.Familiar*logOdds(reading.Reply))
 			e.add(kindContext, "request after "+who, request(reading))
+			if turn.ByAgent && asked(turn) && c.Text != "" {
+				// An answer is read as a request because of the question. A new request is one without it too.
+				e.add(kindContext, "request by itself after "+who, request(m.read(named(c.Text, c.Mentions))))
+			}
 			e.add(kindContext, "backchannel after "+who, reading.Backchannel)
 			e.add(kindContext, "backchannel during "+who, flag(gap(c, turn) < 0)*reading.Backchannel)
 		}

@@ -75,7 +75,7 @@ func (m *model) gather(c *contracts.Case) *evidence {
 	e.scores, e.features = make([]float32, len(m.schema.Classes)), e.features[:0]
 	e.add(kindReading, "constant", 1)
 	for _, i := range m.points {
-		if point := m.schema.Points[i]; i < len(c.Points) && !(wordsAlone(c) && describesLine(point)) {
+		if point := m.schema.Points[i]; i < len(c.Points) && (!wordsAlone(c) || !describesLine(point)) {
 			e.add(kindContext, point.Name, c.Points[i])
 		}
 	}

@@ -85,22 +85,6 @@ func (c classifier) Load(schema *contracts.Schema, stored []byte) (sdk.Model, er
 	return m, m.unmarshal(stored)
 }
 
-type callModel struct{ *reader }
-
-func (m callModel) Classify(c *contracts.Case) []float32 {
-	reading := m.utterance(c)
-	called := reading.CallsStranger
-	if c.Callee != "" {
-		called = 0
-		for i, mention := range c.Mentions {
-			if mention.GetMember() == c.Callee && i < len(reading.Called) {
-				called = max(called, reading.Called[i])
-			}
-		}
-	}
-	return []float32{1 - called, called}
-}
-
 // sharesSpan is true of a mention whose words the next one covers too, for another member of the same name.
 func sharesSpan(mentions []*contracts.Mention, i int) bool {
 	return i+1 < len(mentions) && mentions[i+1].GetFrom() == mentions[i].GetFrom()

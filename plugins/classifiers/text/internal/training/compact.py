@@ -152,6 +152,8 @@ class Network(nn.Module):  # type: ignore[misc]
         scores = torch.cat([self.situated(situation), self.alone(summary)], 1)
         # Final punctuation counts for this one output, so that it cannot give away the others.
         scores[:, OUTPUTS.index("unfinished")] += 4 * self.ending[b.end]
+        # Noisy states make the head lean on punctuation, which carries over to frames that it never met.
+        states = functional.dropout(states, 0.4, self.training)
         return scores, self.call(self.token(torch.cat([states, b.layout.float()], 2)).relu())[:, :, 0]
 
 

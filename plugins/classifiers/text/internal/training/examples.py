@@ -19,22 +19,23 @@ from written import Written, plain
 SHARES = {
     "slurp": 10, "clinc": 10, "home-assistant": 0.7, "huric": 1, "scout": 5, "taskmaster": 1.7,
     "switchboard": 15, "ami": 12, "multicat": 2.5,
-    "request": 14, "character": 4, "correction": 1.2, "followup": 0.8, "exchange": 3.5, "unfinished": 0.6, "number": 1,
-    "household": 6, "chat": 2, "group": 3.5, "player": 1, "noise": 0.6, "everyone": 1, "naming": 10,
-    "called talk": 8, "mentioned talk": 2.5, "roles": 2.5, "short talk": 3, "peers": 2, "answer": 2.5, "fresh": 1.5,
-    "backchannel": 1.5, "stop": 1.2, "moment": 0.8,
+    "request": 14, "character": 4.5, "correction": 2, "followup": 0.8, "exchange": 3.5, "unfinished": 0.6, "number": 1,
+    "household": 7.5, "chat": 2, "group": 3.5, "player": 1, "noise": 0.6, "everyone": 1, "naming": 14,
+    "called talk": 8, "mentioned talk": 2.5, "roles": 2.5, "short talk": 3, "peers": 2, "answer": 3, "real answer": 2.5,
+    "fresh": 1.5, "aside": 1.5, "backchannel": 1.5, "stop": 1.2, "moment": 0.8,
     "foreign request": 4, "foreign chat": 4, "foreign phrase": 3, "foreign other": 2.5,
 }  # fmt: skip
 # How surely a written line is for a machine. People say to characters much of what they say to each other.
 MACHINE = {
     "request": 1, "character": 0.85, "correction": 0.85, "followup": 0.6, "unfinished": None, "naming": None,
-    "household": 0, "chat": 0, "remark": 0, "group": 0, "peers": 0, "player": 0, "noise": 0, "everyone": 0,
+    "household": 0, "chat": 0, "remark": 0, "aside": 0, "group": 0, "peers": 0, "player": 0, "noise": 0, "everyone": 0,
     "backchannel": 0.03, "stop": 0.6, "moment": 0.25,
 }  # fmt: skip
 PHRASES = ("backchannel", "stop", "moment")
 TALK = ("switchboard", "ami", "multicat")
 NAMED_TALK = ("called talk", "mentioned talk", "roles")
 SUGGESTION = re.compile(r"(?i)(let's|maybe|we (could|should|can|need)|you (could|should|can|want)|why don't)\b")
+DIRECT_QUESTION = re.compile(r"((so|and|well|oh) )?((what|how|where|when|who|why|which)( \S+){0,2} )?(do|did|are|were|have|would) you( \S+){1,10}$")
 WAKE_WORD = re.compile(r"^((hey|ok|okay|hi) )?(olly|ollie|alexa|siri|google(?! \w+ (for|of))|robot)\b,?| (olly|alexa|siri)$")
 CROWD = re.compile(r"(?i)\b(any(one|body)|every(one|body)|guys|you all|y'all)\b")
 DOUBTFUL = re.compile(r"\b(stop|wait|quiet|mind|cancel|hold on|hang on|let me|let's see|second|moment|silence|mute|pause)\b")
@@ -110,6 +111,11 @@ class Sampler:
         sentences = [s for text in talk for s in re.split(r"(?<=[.?]) ", text) if 1 < len(s.split()) <= MAX_WORDS and not ROLE.search(s)]
         self.about_others = [s for s in sentences if PRONOUN.search(s)]
         self.short = [s for s in sentences if 2 < len(s.split()) < 11 and (QUESTION.match(s) or SUGGESTION.match(s))]
+        self.answers = [
+            (question, FILLER.sub("", c.utterances[i].text))
+            for c, i in self.said["switchboard"]
+            if i and c.utterances[i - 1].speaker != c.utterances[i].speaker and DIRECT_QUESTION.match(question := c.utterances[i - 1].text)
+        ]
         self.roles = [text for c, i in self.said["multicat"] if ROLE.search(text := c.utterances[i].text) and len(text.split()) < 40]
         self.makers: dict[str, Callable[[], Example]] = {
             **{kind: partial(self.line, kind) for kind in MACHINE},
@@ -118,6 +124,7 @@ class Sampler:
             "scout": self.scout, "taskmaster": self.taskmaster, "exchange": self.exchange, "number": self.number,
             "called talk": self.called_talk, "mentioned talk": self.mentioned_talk, "roles": lambda: self.named(self.rng.choice(self.roles)),
             "short talk": self.short_talk, "answer": partial(self.exchange, kind="answer"), "fresh": self.fresh,
+            "real answer": self.real_answer,
             "foreign request": self.foreign_request, "foreign chat": self.foreign_chat,
             "foreign phrase": self.foreign_phrase, "foreign other": self.foreign_other,
             "foreign remark": lambda: self.line("remark", self.language("remark")),
@@ -160,11 +167,13 @@ class Sampler:
             e.unfinished = None
         if kind in ("correction", "followup", "stop", "moment") and self.chance(0.6):
             e.before, e.machine, e.reply = self.agent_spoke(language, asked=kind != "followup" and self.chance(0.3)), 0.97, 1
+        elif kind == "aside" and self.chance(0.7):
+            e.before = self.agent_spoke(language, asked=False)
         elif kind in ("correction", "followup", "naming", "character", "unfinished", *PHRASES):
             e.reply = None
         if kind == "request" and language == "en":
             self.reword(e)
-        return self.label_phrase(e) if kind in ("household", "chat", "group", "noise") and language == "en" else e
+        return self.label_phrase(e) if kind in ("household", "chat", "group", "aside", "noise") and language == "en" else e
 
     def reword(self, e: Example) -> None:
         """Makes a request politer, longer or two-part."""
@@ -266,8 +275,7 @@ class Sampler:
         return self.label_phrase(e)
 
     def exchange(self, language: str = "en", kind: str = "exchange") -> Example:
-        question, answers = self.rng.choice(self.written.templates[kind, language]).split(" => ")
-        answer = self.rng.choice(answers.split(" / "))
+        question, answer = self.written.exchange(kind, language, self.rng, self.held)
         by_agent = answer == "<request>" or self.chance(0.72)
         e = Example(self.stylist.fill(answer), 1 if by_agent else 0.05, language, reply=1)
         e.backchannel = None if answer == "<yes>" or language != "en" else 0
@@ -275,6 +283,13 @@ class Sampler:
         opening = self.stylist.fill("{<agent> |||}") if by_agent and language == "en" else ""
         e.before = Before([*self.earlier(language), opening + question], by_agent, question[-1] in "?？؟")
         return self.label_phrase(e)
+
+    def real_answer(self) -> Example:
+        """A person's answer to a person's question, as if the agent had asked. Written answers are few enough to be learned by heart."""
+        question, answer = self.rng.choice(self.answers)
+        text = " ".join(answer.split()[: self.rng.randint(5, 16)])
+        before = Before([*self.earlier("en"), question + "?"], True, True)
+        return Example(re.sub(r"[@%\[\]]", "", text) or "no", 1, unfinished=None, backchannel=None, stop=None, moment=None, reply=1, before=before)
 
     def number(self) -> Example:
         """A telephone number, whole or as far as the end of a group."""
@@ -307,7 +322,7 @@ class Sampler:
         return e
 
     def foreign_phrase(self) -> Example:
-        kinds = (*PHRASES, "unfinished", "exchange", "everyone", "noise")
+        kinds = (*PHRASES, "unfinished", "exchange", "correction", "everyone", "noise")
         keys = [key for key in self.written.templates if key[0] in kinds and key[1] != "en"]
         kind, language = self.rng.choices(keys, [self.written.weights[key][-1] for key in keys])[0]
         return self.exchange(language) if kind == "exchange" else self.line(kind, language)
@@ -374,7 +389,7 @@ class Sampler:
 
     def add_call(self, e: Example) -> None:
         roll = self.rng.random()
-        if roll < (0.3 if e.source in ("character", "household") else 0.09):
+        if roll < (0.3 if e.source in ("character", "household") else 0.2 if e.source == "naming" else 0.09):
             e.text = self.stylist.add_call(e.text, e.language, at_end=0 if e.unfinished else 0.4)
         elif roll > 0.96 and e.language == "en" and e.source not in ("slurp", "clinc", *TALK):
             term = self.stylist.fill("<machine>" if e.source == "request" else "<anyone>")
@@ -390,7 +405,7 @@ class Sampler:
                 self.cut_short(e)
             if source in ("multicat", "roles") and ROLE.search(e.text):
                 e.text = mark_roles(e.text, self.rng)
-            elif "@" not in e.text and source not in ("noise", "everyone", "naming"):
+            elif "@" not in e.text and source not in ("noise", "everyone"):
                 self.add_call(e)
         if e.before is None:
             self.add_before(e)

@@ -43,14 +43,16 @@ class Stylist:
         return self.fill(self.rng.choices(forms, [45, 27, 23, 5])[0])
 
     def add_call(self, text: str, language: str, at_end: float) -> str:
-        """Calls someone at the start of the line, at its end, or between two of its sentences."""
+        """Calls someone at the start of the line, at its end, or between two of its sentences or clauses."""
         if self.rng.random() < at_end and len(text.split()) < 14:
             body = text.rstrip(".?!。？！")
             return f"{body}, @{text[len(body) :]}"
         if ". " in text and self.rng.random() < 0.4:
             return text.replace(". ", self.rng.choice([". @, ", ", @. "]), 1)
+        if text.count(", ") == 1 and "%" not in text and self.rng.random() < 0.6:
+            return text.replace(", ", ", @, ")
         if language == "en":
-            return self.fill("{Hey |Hey, |Hi |Okay |So |Oh |Excuse me |And |Um, |Well, ||||||||||||||}@, ") + text
+            return self.fill("{Hey |Hey, |Hi |Okay |So |Oh |Excuse me |And |Um, |Well, |<preamble>, |<preamble>, ||||||||||||||}@{,|,|,|,|,|,|!|!|.} ") + text
         return self.fill("@{さん|ちゃん|くん||}、" if language == "ja" else "{Hey |||||}@, ") + text
 
     def place_names(self, text: str, strangers: float) -> str:
@@ -138,6 +140,5 @@ class Stylist:
 
     def style(self, text: str, language: str, unfinished: bool, strangers: float, bare: float) -> Styled:
         """Styles a line. Strangers is the share of calls that match no member, and bare that of lines with no punctuation."""
-        if language == "en":
-            text = self.respell(text)
+        text = self.respell(text) if language == "en" else text.strip()
         return self.unmark(self.punctuate(self.mistake_words(self.place_names(text, strangers)), unfinished, bare))

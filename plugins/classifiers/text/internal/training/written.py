@@ -54,7 +54,7 @@ class Written:
         self.weights = {key: list(accumulate(8 + t.count("|") for t in ts)) for key, ts in self.templates.items()}
 
     def fill(self, template: str, rng: random.Random) -> str:
-        """Makes every choice and fills every slot. Names are left as @ and %."""
+        """Makes every choice and fills every slot. Names are left as @ and %, and a space at either end is kept for joining."""
 
         def slot(match: re.Match[str]) -> str:
             if match[1] == "rare":
@@ -65,12 +65,21 @@ class Written:
             while "{" in template:
                 template = CHOICE.sub(lambda match: rng.choice(match[1].split("|")), template)
             template = SLOT.sub(slot, template)
-        return re.sub(r" (?=[.,?!])", "", " ".join(template.split()))
+        return re.sub(r" (?=[ .,?!])", "", template)
 
     def draw(self, kind: str, language: str, rng: random.Random, held: bool = False) -> str:
         """Gives a line of a kind: one that training may use, or one that it never does."""
         for _ in range(200):
             template = rng.choices(self.templates[kind, language], cum_weights=self.weights[kind, language])[0]
-            if line_held_out(text := self.fill(template, rng)) == held:
+            if line_held_out(text := self.fill(template, rng).strip()) == held:
                 break
         return text
+
+    def exchange(self, kind: str, language: str, rng: random.Random, held: bool = False) -> tuple[str, str]:
+        """Gives a question and one of its answers, with their choices and slots still open. An answer that has any is never held out."""
+        for _ in range(200):
+            question, answers = rng.choice(self.templates[kind, language]).split(" => ")
+            answer = rng.choice(answers.split(" / "))
+            if (line_held_out(answer) and not re.search("[{<]", answer)) == held:
+                break
+        return question, answer
