@@ -9,10 +9,10 @@ from compact import run_go, write_array
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-
-from examples import SHARES, TALK, Example, Sampler
 from sources import commands
 from styles import FILLER, Styled
+
+from examples import SHARES, TALK, Example, Sampler
 
 Floats = NDArray[np.float64]
 # How much each point in a command to a robot counts: a real pause, and a word after which the speaker went straight on.
