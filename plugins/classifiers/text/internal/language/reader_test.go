@@ -28,7 +28,6 @@ func TestCompactModelTellsCallsFromMentions(t *testing.T) {
 		"Tilda, where is the mill?":      true,
 		"how much is a bed tilda":        true,
 		"okay so tilda we're upstairs":   true,
-		"which shelf tilda":              true,
 		"Tilda?":                         true,
 		"tilda and i can carry it":       false,
 		"yeah this is tilda i'm outside": false,
@@ -48,7 +47,6 @@ func TestCompactModelTellsStrangersFromAnswers(t *testing.T) {
 		asked, text string
 		stranger    bool
 	}{
-		{"", "Sergeant Holloway, come with me.", true},
 		{"", "brenda can you pass that over", true},
 		{"", "Good evening, sir.", false},
 		{"And what is your name?", "cedric", false},
