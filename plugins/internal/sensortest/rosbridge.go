@@ -159,9 +159,15 @@ func (c *Client) Mouth(face string, opening float64) {
 	c.Publish("/humans/faces/"+face+"/landmarks", "hri_msgs/FacialLandmarks", Object{"landmarks": landmarks, "height": 480, "width": 640})
 }
 
-// Drop cuts the connection with no closing handshake.
+// Drop cuts the connection with no closing handshake, once the client has read all that was sent. A cut would lose the rest.
 func (c *Client) Drop() {
+	c.t.Helper()
 	c.Flush()
+	ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Patience)
+	defer cancel()
+	if err := c.socket.Ping(ctx); err != nil {
+		c.t.Errorf("the client did not read to the end: %v", err)
+	}
 	_ = c.socket.CloseNow()
 }
 
