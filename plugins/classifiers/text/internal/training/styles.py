@@ -59,7 +59,7 @@ class Stylist:
         """Replaces @ and % by marked names."""
         roll = self.rng.random()
         if roll < strangers:
-            forms = ["<name>", "<family>", "<rank> {<surname>|<name>}", "<rare>"]
+            forms = ["<name>", "<family>", "<honorific> {<surname>|<name>}", "<rare>"]
             text = re.sub("@", lambda _: STRANGER + self.fill(self.rng.choices(forms, [44, 22, 14, 20])[0]) + END, text)
         elif roll < 1.2 * strangers:
             text = re.sub("@", lambda _: TRADE + self.fill("<trade>") + END, text)
