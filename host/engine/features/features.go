@@ -68,7 +68,7 @@ func (b *Builder) Fill(cases []*contracts.Case, s *scene.Scene, trigger utteranc
 func (b *Builder) fill(cases []*contracts.Case, s *scene.Scene, trigger utterance.Trigger, now contracts.Time) {
 	edge := trigger.Edge(now)
 	v := b.view(s, trigger.Utterance, edge, now)
-	turns := v.recent(Members(s))
+	turns := v.recent(cases[0].Members)
 	for _, c := range cases {
 		c.Turns, c.T, c.Start, c.Onset = turns, now.Seconds(), v.start.Seconds(), float32((edge - v.start).Seconds())
 	}

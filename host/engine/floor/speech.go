@@ -132,7 +132,11 @@ func (f *Floor) Judged(u *utterance.Utterance, judgement *contracts.Judgement, n
 	}
 	f.now = now
 	f.followAgents()
-	judgement = f.keepRequest(s, judgement)
+	if s.talkedOver = f.talkedOver(s, judgement); s.talkedOver {
+		kept := proto.CloneOf(s.request)
+		kept.Id, kept.End, kept.Final = judgement.Id, judgement.End, judgement.Final
+		judgement = kept
+	}
 	// Words that came after the final judgement are owed an answer if they add to it, not if they only correct it.
 	if s.judgement.GetFinal() && len(strings.Fields(judgement.Text)) > len(strings.Fields(s.judgement.Text)) {
 		f.reopen(s)
@@ -160,20 +164,14 @@ func (f *Floor) Judged(u *utterance.Utterance, judgement *contracts.Judgement, n
 	}
 }
 
-// keepRequest judges speech by the request that it began with, if what followed is side-talk or another's.
+// talkedOver reports that speech began with a request, and that what followed is side-talk or another's.
 // One microphone joins whatever is said within a pause, and that must neither void a question nor be handed over with it.
-func (f *Floor) keepRequest(s *speech, latest *contracts.Judgement) *contracts.Judgement {
-	request := s.request
-	if s.talkedOver = false; request == nil || s.Active || latest.End <= request.End || latest.PIntent["stop"] > likely {
-		return latest
+func (f *Floor) talkedOver(s *speech, latest *contracts.Judgement) bool {
+	if s.request == nil || s.Active || latest.End <= s.request.End || latest.PIntent["stop"] > likely {
+		return false
 	}
 	toPerson := f.agent(latest.Addressee) == nil && latest.Addressee != contracts.Group || latest.PCalled[contracts.Other] > likely
-	if s.talkedOver = toPerson || latest.Speaker != request.Speaker && latest.Confidence < certain; !s.talkedOver {
-		return latest
-	}
-	kept := proto.CloneOf(request)
-	kept.Id, kept.End, kept.Final = latest.Id, latest.End, latest.Final
-	return kept
+	return toPerson || latest.Speaker != s.request.Speaker && latest.Confidence < certain
 }
 
 // address works out which agent should answer, from an utterance's judgement and the speech before it.

@@ -77,8 +77,10 @@ func (r remainder) short() bool {
 	// In a script without spaces, a character is about half a word.
 	halves := 0
 	for _, w := range r.words {
-		if halves++; !strings.ContainsFunc(w.key, Unspaced) {
+		if strings.ContainsFunc(w.key, Unspaced) {
 			halves++
+		} else {
+			halves += 2
 		}
 	}
 	return halves < 2*sentenceWords

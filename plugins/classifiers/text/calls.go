@@ -34,8 +34,11 @@ func (m callModel) Classify(c *contracts.Case) []float32 {
 
 // bySentence revises a line's calls by reading each of its sentences alone, since the LSTM does not see where they end.
 func (m callModel) bySentence(line language.Line, whole language.Reading) *language.Reading {
+	if len(line.Text) > longestSplit {
+		return &whole
+	}
 	whole.Called = slices.Clone(whole.Called)
-	for from, state := 0, -1; from < len(line.Text) && len(line.Text) <= longestSplit; {
+	for from, state := 0, -1; from < len(line.Text); {
 		var sentence language.Line
 		sentence.Text, _, state = uniseg.FirstSentenceInString(line.Text[from:], state)
 		to := from + len(sentence.Text)

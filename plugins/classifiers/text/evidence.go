@@ -74,8 +74,9 @@ func (m *model) gather(c *contracts.Case) *evidence {
 	e := spareEvidence.Get().(*evidence)
 	e.scores, e.features = make([]float32, len(m.schema.Classes)), e.features[:0]
 	e.add(kindReading, "constant", 1)
+	alone := wordsAlone(c)
 	for _, i := range m.points {
-		if point := m.schema.Points[i]; i < len(c.Points) && (!wordsAlone(c) || !describesLine(point)) {
+		if point := m.schema.Points[i]; i < len(c.Points) && (!alone || !describesLine(point)) {
 			e.add(kindContext, point.Name, c.Points[i])
 		}
 	}

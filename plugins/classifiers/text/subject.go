@@ -22,8 +22,10 @@ func (m *model) addSubject(e *evidence, c *contracts.Case, reading *language.Rea
 		case turn.ByAgent || turn.Text == "" || slices.Contains(turn.To, c.Agent):
 		case i == len(c.Turns)-1 && turn.Speaker == c.Speaker && gap(c, turn) > longestPause && repeats(c.Text, turn.Text):
 			e.add(kindContext, "repeated", 1)
-		case m.turn(turn).Machine < 0.9:
-			chat = append(chat, m.turn(turn))
+		default:
+			if earlier := m.turn(turn); earlier.Machine < 0.9 {
+				chat = append(chat, earlier)
+			}
 		}
 	}
 	shared := sharedSubject(reading, chat...)

@@ -11,14 +11,17 @@ import (
 // bundleFolder lies beside the binary in a release archive. It has all that would otherwise need npm or pip.
 const bundleFolder = "pretrained"
 
-// bundled finds a whole copy of the asset beside the binary, which may have been started through a link.
-func (a asset) bundled() (path string, ok bool) {
+// bundled finds and checks the asset's copy beside the binary, which may have been started through a link.
+func (a asset) bundled() (path string, err error) {
 	binary, err := os.Executable()
 	if err == nil {
 		binary, err = filepath.EvalSymlinks(binary)
 	}
+	if err != nil {
+		return "", ErrNotInstalled
+	}
 	folder := filepath.Join(filepath.Dir(binary), bundleFolder)
-	return filepath.Join(folder, a.file), err == nil && a.verify(folder, false) == nil
+	return filepath.Join(folder, a.file), a.verify(folder, false)
 }
 
 // Bundle makes the bundle in the folder of a binary for a platform, such as "linux/arm64". The makers' packages are

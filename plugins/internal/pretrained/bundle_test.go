@@ -3,6 +3,7 @@ package pretrained
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/plugins/sdk/testenv"
@@ -33,5 +34,8 @@ func TestABundledFileIsUsedUntilItIsDamaged(t *testing.T) {
 	}
 	expect("", bundled)
 	testenv.Write(t, bundled, "MOD")
+	if _, err := toy.find(); err == nil || !strings.Contains(err.Error(), toy.file+" is damaged") {
+		t.Errorf("with only a damaged copy, a plugin is told: %v", err)
+	}
 	expect(pack(t, toy.member, "..model.."), filepath.Join(cache, toy.file))
 }

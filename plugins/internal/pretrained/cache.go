@@ -45,14 +45,19 @@ func Path(name string) (string, error) {
 }
 
 func (a asset) find() (string, error) {
-	if path, ok := a.bundled(); ok {
+	path, inBundle := a.bundled()
+	if inBundle == nil {
 		return path, nil
 	}
 	folder, err := Folder()
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(folder, a.file), a.verify(folder, false)
+	err = a.verify(folder, false)
+	if errors.Is(err, ErrNotInstalled) && !errors.Is(inBundle, ErrNotInstalled) {
+		return path, inBundle
+	}
+	return filepath.Join(folder, a.file), err
 }
 
 // verify checks an installed asset. A converted model is large, so its bytes are read only for a thorough check.

@@ -77,11 +77,11 @@ func (r Request) install(ctx context.Context, assets []asset) (report []Status, 
 	}
 	for _, a := range assets {
 		status := Status{Name: a.name, Title: a.title, Path: filepath.Join(cache, a.file)}
-		bundled, isBundled := a.bundled()
+		bundled, inBundle := a.bundled()
 		switch {
 		case r.Save != "":
 			status.Path, status.Fresh, status.Problem = a.source.locate(r.Save), true, r.fetch(ctx, a, r.Save)
-		case isBundled:
+		case inBundle == nil:
 			status.Path = bundled
 		case a.verify(cache, true) == nil:
 		case r.From != "":
