@@ -103,6 +103,8 @@ func TestPeopleAreHeardThroughAnEcho(t *testing.T) {
 			{"t":4.5,"words":{"person":"ana","start":3,"text":"book the early train"}}`, "yield; take book the early train"},
 		"behind an echo canceller": {asks + strings.Replace(heard(1.2, 4, "shall I book the early train"), "true", `true,"echo_free":true`, 1),
 			"yield; take shall I book the early train"},
+		"in words that a number might take": {agentSays(1, 5, "The bridge was finished in 1932.") + heard(2, 3.5, "turn on the kitchen lights"),
+			"yield; take turn on the kitchen lights"},
 		"where the agent has gone unheard": {asks + agentSays(11, 15, question) + heard(11.5, 13, "the early train"), "yield; take the early train"},
 	} {
 		if got := acts(t, test.script); got != test.want {

@@ -158,6 +158,14 @@ func TestUtterances(t *testing.T) {
 			{"t":3,"agent":{"speaking":false}}
 			{"t":3.1,"speech":{"active":false}}
 			{"t":3.1,"at":3.8,"words":{"start":1.1,"text":"lemons live in madagascar"}}`},
+		"two words that are only near some of the agent's are kept": {script: `
+			{"t":1,"agent":{"speaking":true,"text":"I can also set up a list for your shopping."}}
+			{"t":2,"speech":{"active":true}}
+			{"t":2.7,"speech":{"active":false}}
+			{"t":2.7,"words":{"start":2,"text":"shut up"}}
+			{"t":5,"agent":{"speaking":false}}`, want: `
+			2.9 u1 2-2.7 "shut up"
+			3.2 u1 2-2.7 "shut up"!`},
 		"an answer that runs on from the agent's voice is one": {script: `
 			{"t":1,"agent":{"speaking":true,"text":"Where do lemurs live?"}}
 			{"t":1.1,"speech":{"active":true}}
@@ -166,6 +174,16 @@ func TestUtterances(t *testing.T) {
 			{"t":3.5,"words":{"start":3.1,"text":"madagascar"}}`, want: `
 			3.7 u1 3.1-3.5 "madagascar"
 			4 u1 3.1-3.5 "madagascar"!`},
+		"one result over two utterances goes to the longer, and the other waits no more": {script: `
+			{"t":1,"speech":{"active":true}}
+			{"t":1.3,"speech":{"active":false}}
+			{"t":2,"speech":{"active":true}}
+			{"t":2.4,"speech":{"active":false}}
+			{"t":2.4,"at":2.55,"words":{"start":1,"text":"so what now"}}`, want: `
+			1.5 u1 1-1.3 ""
+			2.55 u1 1-1.3 ""!
+			2.6 u2 2-2.4 "so what now"
+			2.9 u2 2-2.4 "so what now"!`},
 		"a stop gets through the agent's voice": {script: `
 			{"t":1,"agent":{"speaking":true,"text":"Lemurs live in Madagascar and eat fruit."}}
 			{"t":1.1,"speech":{"active":true}}

@@ -29,6 +29,8 @@ type pastTurn struct {
 	// full tells a turn that held the floor from a backchannel.
 	full bool
 	said *scene.Saying
+	// knownAt is the time as of which it is described.
+	knownAt contracts.Time
 }
 
 var nothingSaid = new(scene.Saying)
@@ -43,7 +45,7 @@ func (v *view) recall() {
 		if turn == v.u.Turn || turn.Start >= limit {
 			continue
 		}
-		past := pastTurn{Turn: turn, end: min(turn.End, limit), ongoing: turn.End >= limit, said: turn.Said(limit)}
+		past := pastTurn{Turn: turn, end: min(turn.End, limit), ongoing: turn.End >= limit, said: turn.Said(limit), knownAt: limit}
 		if past.said == nil {
 			past.said = nothingSaid
 		}

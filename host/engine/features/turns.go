@@ -31,7 +31,7 @@ func (v *view) recent(members []*contracts.Member) (turns []*contracts.Turn) {
 		text := strings.ToValidUTF8(turn.said.Text[max(0, len(turn.said.Text)-turnTextBytes):], "")
 		turns, next = append(turns, &contracts.Turn{
 			Speaker: turn.Who, To: v.addressees(turn, next), Text: text, Mentions: v.names.mentions(text, members),
-			Start: turn.Start.Seconds(), End: turn.end.Seconds(), ByAgent: turn.ByAgent, Prompt: turn.said.Prompt,
+			Start: turn.Start.Seconds(), End: turn.end.Seconds(), ByAgent: turn.ByAgent, Prompt: turn.Asks(turn.knownAt),
 		}), turn
 	}
 	slices.Reverse(turns)

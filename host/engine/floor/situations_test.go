@@ -37,6 +37,8 @@ func TestSituations(t *testing.T) {
 		{"two people confer for a minute", nil, []string{"ana", "ben"}, twoPeopleConfer},
 		{"a child faces the screen while asking a parent", nil, []string{"kim", "mom"}, childAsksParent},
 		{"a bare yes answers a question", nil, []string{"ana", "ben"}, bareYes},
+		{"okay answers a question that a sentence follows", nil, []string{"ana"}, okayAfterAnotherSentence},
+		{"a typed backchannel holds, and is a turn once the agent is silent", nil, []string{"ana"}, typedBackchannel},
 		{"backchannels hold", nil, []string{"ana", "ben"}, backchannelsHold},
 		{"a one-word stop yields", nil, []string{"ana", "ben"}, stopYields},
 		{"a cough yields at most briefly", nil, []string{"ana", "ben"}, cough},
@@ -107,6 +109,28 @@ func bareYes(s *stage) {
 	s.wait(400 * ms)
 	s.says("ana", "yes")
 	s.told("agent", "take", 1500*ms)
+}
+
+func okayAfterAnotherSentence(s *stage) {
+	s.reports(&contracts.AgentState{Speaking: new(true), Text: "Shall I book it?", Prompt: new(true)})
+	s.wait(second)
+	s.reports(&contracts.AgentState{Speaking: new(true), Text: "It costs forty pounds.", Prompt: new(false)})
+	s.wait(second)
+	s.reports(&contracts.AgentState{Speaking: new(false)})
+	s.wait(400 * ms)
+	s.says("ana", "okay")
+	s.told("agent", "take", 2*second)
+}
+
+func typedBackchannel(s *stage) {
+	s.looks("ana", "agent")
+	s.agentStarts("agent", tour, "ana")
+	s.wait(2 * second)
+	s.types("ana", "mm-hm")
+	s.told("agent", "hold", 0)
+	s.notTold("agent", "take", length(tour))
+	s.types("ana", "okay")
+	s.told("agent", "take", 0)
 }
 
 func backchannelsHold(s *stage) {

@@ -275,7 +275,7 @@ func (f *Floor) refusal(s *speech) string {
 		return reasonNoise
 	case s.stop():
 		return reasonStop
-	case (s.backchannel() || f.murmur(s, a)) && !f.answers(s, a):
+	case f.acknowledges(s, a):
 		return reasonBackchannel
 	case f.worthTaking(s.wanted) && f.callFirst && !s.invited:
 		return reasonNotCalled
@@ -294,8 +294,15 @@ func (f *Floor) answers(s *speech, a *agent) bool {
 	if a.spoken == nil || a.stopped || s.Start < a.spoken.End-lastMoment || s.Start > a.spoken.End+followUp {
 		return false
 	}
-	said := a.spoken.Said(contracts.Never)
-	return said != nil && (said.Prompt || strings.TrimRight(said.Text, "?？؟") != said.Text)
+	return a.spoken.Asks(contracts.Never)
+}
+
+// acknowledges is true of a listener's "mm-hm". A typed one takes some effort, so it is a turn unless the agent is telling something.
+func (f *Floor) acknowledges(s *speech, a *agent) bool {
+	if s.Typed {
+		return s.backchannel() && a.Speaking(s.Start) && !a.Turn.Asks(contracts.Never)
+	}
+	return (s.backchannel() || f.murmur(s, a)) && !f.answers(s, a)
 }
 
 func (f *Floor) toAgents(s *speech) (p float64) {

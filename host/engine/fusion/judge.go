@@ -176,11 +176,11 @@ func (w window) ending(speakers shares) []float64 {
 		unjudged = []float64{0, 1, 0}
 	}
 	switch {
-	case w.Typed || len(w.cases) == 0:
+	case len(w.cases) == 0:
 		return unjudged
 	case w.Backchannel:
 		return []float64{0, 0, 1}
-	case w.Unfinished:
+	case w.Unfinished && !w.Typed:
 		return []float64{0, 1, 0}
 	}
 	ending := make([]float64, len(unjudged))
@@ -195,6 +195,10 @@ func (w window) ending(speakers shares) []float64 {
 		for class := range ending {
 			ending[class] += speakers.of(c.Speaker) * p[class]
 		}
+	}
+	// A line that has been sent is over.
+	if w.Typed {
+		return []float64{1 - ending[contracts.EndingBackchannel], 0, ending[contracts.EndingBackchannel]}
 	}
 	return ending
 }

@@ -2,6 +2,7 @@ package scene
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/contracts"
 )
@@ -10,6 +11,8 @@ const (
 	maxTurns = 256
 	// maxSayings covers a long answer that is reported a sentence at a time, whose echo may come as one transcript.
 	maxSayings = 64
+	// afterQuestion is how many bytes, about a sentence, may follow a question that still awaits its answer.
+	afterQuestion = 60
 )
 
 // Turn is one stretch of one person's or agent's speech.
@@ -100,6 +103,23 @@ func (t *Turn) tell(at contracts.Time, state *contracts.AgentState) {
 	}
 	take(&saying.Prompt, state.Prompt)
 	t.Say(saying)
+}
+
+// Asks reports that an agent's turn was known, before a time, to await an answer: the agent said so, or there is
+// a question near its end, as in "Shall I book it? It costs forty pounds."
+func (t *Turn) Asks(before contracts.Time) bool {
+	last := t.Said(before)
+	if last == nil || !t.ByAgent {
+		return false
+	}
+	var tail string
+	for _, saying := range slices.Backward(t.sayings) {
+		// A report that changes no text repeats the one before it.
+		if saying.At < before && len(tail) < afterQuestion && !strings.HasPrefix(tail, saying.Text) {
+			tail = saying.Text + tail
+		}
+	}
+	return last.Prompt || strings.ContainsAny(tail[max(0, len(tail)-afterQuestion):], "?？؟")
 }
 
 // Texts joins all that a turn is known to have said, for an agent that reports a sentence at a time.

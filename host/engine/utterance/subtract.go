@@ -125,10 +125,19 @@ func unexplained(heard, own []word) []remainder {
 	heardLetters, heardDigits := letters(heard)
 	ownLetters, ownDigits := letters(own)
 	telling := len(heardLetters) >= respelledLetters || heardDigits > 0
-	if len(heard) == 0 || len(own) > 0 && telling && float64(distanceWithin(heardLetters, ownLetters)) <= respelledShare*float64(len(heardLetters)) {
+	allowed := respelledShare * float64(len(heardLetters))
+	if len(ownLetters) > 2*len(heardLetters) {
+		// A longer text has more places that are near by chance, as "set up" is to "shut up".
+		allowed = max(0, allowed-1)
+	}
+	if len(heard) == 0 || len(own) > 0 && telling && float64(distanceWithin(heardLetters, ownLetters)) <= allowed {
 		return nil
 	}
-	forNumber := ownDigits > 0 && len(heard) <= len(own)+wordsPerDigit*ownDigits && len(own) <= len(heard)+sentenceWords
+	// The words around a number are heard with it.
+	unheard := remainder{words: slices.DeleteFunc(slices.Clone(own), func(w word) bool {
+		return strings.ContainsFunc(w.key, unicode.IsDigit) || strings.Contains(string(heardLetters), w.key)
+	})}
+	forNumber := ownDigits > 0 && len(heard) <= len(own)+wordsPerDigit*ownDigits && len(own) <= len(heard)+sentenceWords && unheard.short()
 	return []remainder{{words: heard, added: len(own) == 0, forNumber: forNumber}}
 }
 

@@ -1,6 +1,7 @@
 package utterance
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,9 @@ func (k *Tracker) Words(t, now contracts.Time, said *contracts.Words) error {
 	var u *Utterance
 	if !said.Typed {
 		k.recogniser.heard, k.recogniser.misses = true, 0
-		u = k.find(words)
-		if u != nil && !u.wordsOnly && !words.partial() {
+		if u = k.share(words, now); u != nil {
+			k.recogniser.time(now - t)
+		} else if u = k.find(words); u != nil && !u.wordsOnly && !words.partial() {
 			k.recogniser.time(max(0, now-min(t, u.SpeechEnd(now))))
 		}
 		var echo bool
@@ -77,6 +79,32 @@ func (k *Tracker) follow(u *Utterance, words Words, first, changed bool, now con
 	case further:
 		u.End, u.changedAt = max(u.End, words.End), now
 	}
+}
+
+// share takes a final result that runs over a pause, and so over several utterances. It gives the longest of them,
+// and leaves the others with no words to wait for. For any other result it gives nil.
+func (k *Tracker) share(words Words, now contracts.Time) *Utterance {
+	// A result that is stamped with the time of its recognition may only seem to reach the next utterance.
+	if words.partial() || words.End >= now {
+		return nil
+	}
+	var covered []*Utterance
+	for _, u := range k.kept {
+		waiting := !u.Active && !u.Final && !u.wordsOnly && u.transcribedTo == -contracts.Never
+		if waiting && u.Person == words.Person && words.Start-slack <= u.Start && u.End <= words.End+slack && u.Start < words.End && words.Start < u.End {
+			covered = append(covered, u)
+		}
+	}
+	if len(covered) < 2 {
+		return nil
+	}
+	longest := slices.MaxFunc(covered, func(a, b *Utterance) int { return cmp.Compare(a.End-a.Start, b.End-b.Start) })
+	for _, u := range covered {
+		if u != longest {
+			_ = u.add(Words{Start: u.Start, End: u.End, Words: &contracts.Words{Id: words.Id}}, now) // It has no text.
+		}
+	}
+	return longest
 }
 
 // find picks the utterance that words belong to, or gives nil.
