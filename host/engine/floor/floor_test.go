@@ -379,6 +379,17 @@ func TestSpeechOverAnAgent(t *testing.T) {
 			s.says("ana", s.as(backchannel, "yes"))
 			s.equal("the turn", s.given("agent", second), "yes")
 		},
+		"a sound that runs on from an answered question does not ask it again": func(s *scriptedRoom) {
+			s.echoFree = true
+			s.says(oneMicrophone, s.as(request, "i would like a ticket"))
+			s.told("agent", "take", second)
+			s.agentStarts("agent", tour)
+			s.wait(50 * ms)
+			s.startsSound(oneMicrophone, second)
+			s.told("agent", "yield", second)
+			s.told("agent", "resume", 5*second)
+			s.notTold("agent", "take", 5*second)
+		},
 		"someone who talks on over a hasty answer is answered again": func(s *scriptedRoom) {
 			s.says("ana", s.as(request, "i would like a ticket"))
 			s.told("agent", "take", second)

@@ -78,6 +78,8 @@ type speech struct {
 
 	// closed is true once it needs no more decisions, and answered if that is because an agent had its text.
 	closed, answered bool
+	// answeredText is the text that had been answered when it last went on.
+	answeredText string
 	told             map[string]advice
 }
 
@@ -89,6 +91,9 @@ func (f *Floor) Onset(u *utterance.Utterance, now contracts.Time) {
 		s = &speech{Utterance: u, phrase: u.Start, told: map[string]advice{}}
 		s.overAgent = slices.ContainsFunc(f.scene.Agents, func(a *scene.Agent) bool { return a.Speaking(u.Start) })
 		f.speeches = append(f.speeches, s)
+	}
+	if s.answered {
+		s.answeredText = s.judgement.Text
 	}
 	if s.onsetAt = now; u.Resumed-u.End > gapInPhrase {
 		s.phrase = u.Resumed
@@ -271,7 +276,7 @@ func (f *Floor) refusal(s *speech) string {
 	switch {
 	case a == nil:
 		return reasonOtherAgent
-	case s.noise() || s.Doubtful():
+	case s.noise() || s.Doubtful() || s.addsNothing():
 		return reasonNoise
 	case s.stop():
 		return reasonStop
@@ -334,6 +339,11 @@ func (s *speech) unfinished() float64 { return max(s.judgement.PEnding["pause"],
 
 // heard is true once speech has ended, and has been judged with all its words.
 func (s *speech) heard() bool { return s.Settled() && !s.pending }
+
+// addsNothing is true of answered speech that a sound with no words has made longer, as the agent's first echo can.
+func (s *speech) addsNothing() bool {
+	return s.heard() && s.answeredText != "" && s.judgement.Text == s.answeredText
+}
 
 // negligible is true of noise and backchannels, which take the floor from nobody.
 func (s *speech) negligible() bool {
