@@ -63,10 +63,16 @@ class RoomTest(unittest.IsolatedAsyncioTestCase):
         self.addCleanup(self.client.loop_stop)
         self.addCleanup(self.client.disconnect)
         await eventually(lambda: self.subscriptions)
-        if not real:
-            self.publish("status", {"online": True}, retain=True)
         self.connection = Connection(self.room, "bot", names=["Pepper"], broker=f"127.0.0.1:{self.host.port}")
+        if not real:
+            self.status = asyncio.create_task(self.repeat_status())
         return self.connection
+
+    async def repeat_status(self):
+        """A host repeats its status too. A subscriber can miss a retained message that the broker is still storing."""
+        while True:
+            self.publish("status", {"online": True}, retain=True)
+            await asyncio.sleep(0.5)
 
     def publish(self, topic, message, retain=False):
         self.client.publish(f"parley/{self.room}/{topic}", json.dumps(message), qos=1, retain=retain)
