@@ -51,7 +51,7 @@ func (m *multilingual) revise(r *Reading, in tokens.Input) {
 		*field += share * (p[i] - *field)
 	}
 	// The encoder sees no other turn, and an answer is for whoever asked, whatever its words.
-	if in.PreviousByAgent && in.PreviousAsked {
+	if in.Asked() {
 		r.Machine, r.Person, r.All = r.Machine+r.Reply*(1-r.Machine), (1-r.Reply)*r.Person, (1-r.Reply)*r.All
 	}
 	r.Familiar = 1

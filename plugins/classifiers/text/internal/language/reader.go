@@ -7,22 +7,22 @@ import (
 	"github.com/parley/parley/plugins/sdk/compute"
 )
 
-// wordsInName is the length of a full name.
-const wordsInName = 2
-
 // Reader reads lines. It is safe for concurrent use.
 type Reader struct {
-	compact      *network
+	compact      *lineNetwork
+	calls        *callNetwork
 	ngrams       ngramModels
 	multilingual *multilingual // nil in a compact reader
 }
 
 // Open returns a reader that uses the multilingual encoder too, where it is installed.
-func Open() (*Reader, error) { return &Reader{openNetwork(), openNGrams(), newMultilingual()}, nil }
+func Open() (*Reader, error) {
+	return &Reader{openLineNetwork(), openCallNetwork(), openNGrams(), newMultilingual()}, nil
+}
 
 // OpenCompact returns a reader that uses the embedded models alone.
 func OpenCompact() (*Reader, error) {
-	return &Reader{compact: openNetwork(), ngrams: openNGrams()}, nil
+	return &Reader{openLineNetwork(), openCallNetwork(), openNGrams(), nil}, nil
 }
 
 // Read reads one line.
@@ -37,28 +37,29 @@ func (r *Reader) Read(line Line) Reading {
 	if len(features.Tokens) == 0 {
 		return reading
 	}
-	situated, alone, calls := r.compact.run(features)
+	situated, alone := r.compact.run(features)
 	compute.Softmax(situated[:3])
 	reading.Machine, reading.Person, reading.All = situated[0], situated[1], situated[2]
 	reading.Reply = sigmoid(situated[4])
 	reading.Backchannel, reading.Stop, reading.Moment, reading.Familiar = sigmoid(alone[0]), sigmoid(alone[1]), sigmoid(alone[2]), sigmoid(alone[3])
-	for i, token := range features.Tokens {
+	for i, called := range r.calls.run(features) {
+		token := features.Tokens[i]
 		if !token.Name {
-			reading.CallsStranger = max(reading.CallsStranger, sigmoid(calls[i]))
+			reading.CallsStranger = max(reading.CallsStranger, called)
 		}
 		for n, name := range line.Names {
 			if name.From < token.To && token.From < name.To {
-				reading.Called[n] = max(reading.Called[n], sigmoid(calls[i]))
+				reading.Called[n] = max(reading.Called[n], called)
 			}
 		}
 	}
-	// Calls are read from the line alone, where a name given as an answer looks like a name called.
-	if line.PreviousByAgent && line.PreviousAsked && len(features.Tokens) <= wordsInName {
-		reading.CallsStranger *= 1 - reading.Reply
-	}
 	r.weighWording(&reading, features.NGrams, line.PreviousByAgent)
-	// The n-grams of endings were learned from requests alone.
-	unfinished := mix(situated[3], r.ngrams.unfinished(features.NGrams), endingShare*reading.Familiar*reading.Machine)
+	// The n-grams of endings were learned from requests alone, of which a word or two is only the start. An answer may be that short.
+	share := endingShare * reading.Familiar * reading.Machine
+	if input.Asked() {
+		share *= 1 - reading.Reply
+	}
+	unfinished := mix(situated[3], r.ngrams.unfinished(features.NGrams), share)
 	reading.Unfinished = sigmoid(unfinished + r.compact.ending[features.End])
 	if reading.Familiar >= wellKnown {
 		reading.Subject = r.ngrams.subject(features.NGrams)

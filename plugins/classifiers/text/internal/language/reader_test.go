@@ -28,6 +28,10 @@ func TestCompactModelTellsCallsFromMentions(t *testing.T) {
 		"Tilda, where is the mill?":      true,
 		"how much is a bed tilda":        true,
 		"okay so tilda we're upstairs":   true,
+		"which shelf tilda":              true,
+		"Sorry Tilda, I forgot.":         true,
+		"Tilda, has the cart come?":      true,
+		"Tilda's cart is outside":        false,
 		"Tilda?":                         true,
 		"tilda and i can carry it":       false,
 		"yeah this is tilda i'm outside": false,
@@ -48,6 +52,7 @@ func TestCompactModelTellsStrangersFromAnswers(t *testing.T) {
 		stranger    bool
 	}{
 		{"", "brenda can you pass that over", true},
+		{"", "Sergeant Holloway, come with me.", true},
 		{"", "Good evening, sir.", false},
 		{"And what is your name?", "cedric", false},
 	} {
@@ -79,6 +84,37 @@ func TestBareWaitWordsStop(t *testing.T) {
 		if got := r.Read(Line{Text: text}); got.Stop < 0.5 {
 			t.Errorf("%q reads as %+v", text, got)
 		}
+	}
+}
+
+func TestAWordOfAStopDoesNotMakeOne(t *testing.T) {
+	r := openWith(t, OpenCompact)
+	for text, stop := range map[string]bool{
+		"Hush, the baby's asleep.": true, "pipe down": true,
+		"you've dropped your pipe": false, "Why is the old mill shut up?": false, "i need somewhere quiet to sleep": false,
+	} {
+		if got := r.Read(Line{Text: text}); got.Stop > 0.5 != stop {
+			t.Errorf("%q is a stop: %v, but reads as %+v", text, stop, got)
+		}
+	}
+}
+
+func TestAOneWordAnswerIsFinished(t *testing.T) {
+	r := openWith(t, OpenCompact)
+	answers := map[string]string{
+		"Which month was that?": "october", "Another one?": "nope", "Work or personal?": "work", "Which room?": "kitchen",
+		"What colour?": "green", "For how many people?": "six", "Which day suits you?": "friday", "Where to?": "lisbon",
+		"Tea or coffee?": "tea", "What size?": "large", "Who shall I ring?": "grandma", "What sort of music?": "jazz",
+	}
+	var sum float32
+	for asked, text := range answers {
+		got := r.Read(Line{Text: text, Previous: asked, PreviousByAgent: true, PreviousAsked: true})
+		if sum += got.Unfinished; got.Unfinished > 0.5 {
+			t.Errorf("%q after %q reads as %+v", text, asked, got)
+		}
+	}
+	if mean := sum / float32(len(answers)); mean > 0.15 {
+		t.Errorf("they are unfinished with a mean probability of %.2f", mean)
 	}
 }
 

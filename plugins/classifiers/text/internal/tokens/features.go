@@ -11,7 +11,7 @@ import (
 const (
 	// Slots is how many features a token has, and Layouts how many numbers describe its typography.
 	Slots   = 9
-	Layouts = 11
+	Layouts = 12
 	// maxTokens bounds the work on one line. Of a longer one, the start and the end are read.
 	maxTokens = 256
 	// contextWords is how much of the previous turn's end is read.
@@ -32,6 +32,9 @@ type Input struct {
 	PreviousByAgent, PreviousAsked bool
 	Earlier                        []string
 }
+
+// Asked is true of a line that follows an agent's question.
+func (in Input) Asked() bool { return in.PreviousByAgent && in.PreviousAsked }
 
 // Token is a word, or all the words of a name.
 type Token struct {
@@ -92,7 +95,7 @@ func joinNames(words []word, names []Name) []word {
 		n := slices.IndexFunc(names, func(n Name) bool { return n.From < w.to && w.from < n.To })
 		if n >= 0 && n == last {
 			name := &joined[len(joined)-1]
-			name.text, name.to, name.after = name.text+w.text, w.to, w.after
+			name.text, name.to, name.after, name.possessive = name.text+w.text, w.to, w.after, w.possessive
 			continue
 		}
 		if n >= 0 {
@@ -166,6 +169,8 @@ var scripts = []*unicode.RangeTable{
 
 func kind(w word, digits int) uint32 {
 	switch {
+	case w.name && (w.possessive || w.match < 1 && strings.HasSuffix(w.text, "s")):
+		return hash("name's")
 	case w.name && w.match >= 1:
 		return hash("name")
 	case w.name:
@@ -222,7 +227,7 @@ func layout(words []word, i int, punctuated bool) [Layouts]float32 {
 	for j, on := range [Layouts]bool{
 		i == 0, before == Comma, before > Comma,
 		i == len(words)-1, w.after == Comma, w.after > Comma, w.after == Question,
-		punctuated, w.capital && i > 0, w.name, w.name && w.match < 1,
+		punctuated, w.capital && i > 0, w.name, w.name && w.match < 1, w.possessive,
 	} {
 		if on {
 			l[j] = 1

@@ -29,9 +29,11 @@ type word struct {
 	from, to int
 	capital  bool
 	single   bool // a character, not a whole word
-	after    Mark
-	name     bool
-	match    float32
+	// possessive is true of a word that ends in an apostrophe and s.
+	possessive bool
+	after      Mark
+	name       bool
+	match      float32
 }
 
 func unspaced(r rune) bool {
@@ -65,6 +67,8 @@ func split(text string) []word {
 			w.to += size
 		}
 		w.text = fold(text[w.from:w.to])
+		last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text[w.from:w.to], "sS"))
+		w.possessive = apostrophe(last)
 		words = append(words, w)
 		i = w.to
 	}

@@ -1,66 +1,45 @@
-"""Puts calls and mentions into real talk, where people really put them."""
+"""The LSTM that tells whether each word of a line is a call. Unlike the compact one, it reads the punctuation."""
 
-import random
-import re
+from pathlib import Path
 
-from styles import CALLED, END, MENTIONED, TRADE, Stylist
+import numpy as np
+import torch
+from lstm import LAYOUTS, Batch, Encoder, write_floats
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
 
-ROLE = re.compile(r"(?i)\b(medic|engineer|transporter)\b(?!')")
-# The words on either side that show a role to be spoken of, not to.
-MENTION_BEFORE = re.compile(
-    r"(?i)\b(this|is|it's|the|a|an|i'm|i am|as|for|to|with|from|of|by|our|your|my|tell|ask|let|have|if|when|until|once|me and|where's) $"
-)
-MENTION_AFTER = re.compile(
-    r"(?i) (here(?! (is|you))|speaking|again|and (i|me|the|medic|engineer|transporter)|(is|was|has|does)(?! (there|it|this|that|the|any\w*))"
-    r"|(can|will|should|could|would)(?! (you|i|we))|needs|wants|said|says|goes|comes|gets|knows|finished|moving|heading)\b"
-)
-OPENING = re.compile(r"(?i)((all right|alright|okay|yeah|yes|no|oh|so|and|but|well|um|uh|right|now)\b[,.]? )+")
-CLAUSE = re.compile(r"(?i)(?<=[.?,]) | (?=(?:and|but|so|because) (?:i|we|you|then|it's)\b|(?:can|could|do|did|are) you\b|if you\b|let's\b)")
-PRONOUN = re.compile(r"(?i)\b(he|she|him)\b(?!')")
-OPENERS = (
-    "{all right|alright|awesome|yeah|and|okay so|okay|so|oh|hey|hey|um|uh|cool|great|perfect|yep|no|sorry|thanks|wait|well|right|now"
-    "|also|actually|but|and then|oh and|got it|sounds good|nice|good|yes|oh hey|all right so|yeah okay|thank you|by the way}"
-)
-# A name after one of these would be its object or its subject.
-OPEN_ENDED = re.compile(
-    r"(?i)\b(a|an|the|to|of|for|with|at|from|by|about|like|and|or|but|is|was|my|your|his|their|our|if|than|tell|ask|see|saw|call|called|named"
-    r"|met|told|asked|need|want|i|we|they|he|she|it's|that's|i'm|because|when)\W*$"
-)
+WIDTH, STATE, HIDDEN = 32, 48, 48
+ROWS, ROW_RATE = 20_000, 0.1
+# The share of training that each source or kind of written line gets.
+SHARES = {
+    "naming": 24, "called talk": 13, "mentioned talk": 11, "mentioned line": 5, "roles": 3, "bare call": 0.6,
+    "character": 8, "household": 8, "chat": 1.5, "group": 1.5, "request": 5, "slurp": 3, "clinc": 2, "scout": 0.5, "taskmaster": 0.5,
+    "switchboard": 2, "ami": 2, "multicat": 1, "exchange": 2, "answer": 3, "name as answer": 1.5, "interruption": 1.5,
+    "backchannel": 1, "stop": 1, "silence": 0.5, "moment": 0.4, "everyone": 0.4, "noise": 0.3,
+    "foreign request": 2, "foreign chat": 2, "foreign phrase": 1, "foreign other": 2,
+}  # fmt: skip
 
 
-def mark_roles(text: str, rng: random.Random) -> str:
-    """Marks the roles by which MultiCAT's players call each other: as members, as other names, or as trades that match nobody."""
-    form = rng.choices(["member", "name", "trade"], [35, 35, 30])[0]
+class Network(Encoder):
+    """The twin of the language package's call network. It sees the previous turn, since a name may be an answer."""
 
-    def mark(m: re.Match[str]) -> str:
-        called = not (MENTION_BEFORE.search(text[: m.start()]) or MENTION_AFTER.match(text[m.end() :]))
-        if form == "name":
-            return "@" if called else "%"
-        if form == "trade":
-            return TRADE + m[0] + END if called else m[0]
-        return (CALLED if called else MENTIONED) + m[0] + END
+    def __init__(self, keys: NDArray[np.uint32]) -> None:
+        super().__init__(keys, WIDTH, STATE, ROW_RATE, beside=LAYOUTS)
+        self.token = nn.Linear(2 * STATE + LAYOUTS + WIDTH, HIDDEN)
+        self.call = nn.Linear(HIDDEN, 1)
 
-    return ROLE.sub(mark, text)
+    def forward(self, b: Batch) -> Tensor:
+        layout = b.layout.float()
+        states, _ = self.lstm(torch.cat([functional.dropout(self.embed(b.features), 0.1, self.training), layout], 2))
+        context = self.embed(b.context)[:, None].expand(-1, states.shape[1], -1)
+        return self.call(self.token(torch.cat([functional.dropout(states, 0.2, self.training), layout, context], 2)).relu())[:, :, 0]
 
-
-def insert_call(text: str, stylist: Stylist, whole: bool) -> str:
-    """Calls someone at the start, after an opener, between clauses or, if the line is whole, at its end."""
-    rng = stylist.rng
-    place = rng.choices(["start", "opener", "between", "end"], [30, 27, 18, 25])[0]
-    if place == "end" and whole and len(text.split()) < 16 and not OPEN_ENDED.search(text):
-        body = text.rstrip(".,?!")
-        return f"{body}, @{text[len(body) :]}"
-    joints = [m.start() for m in CLAUSE.finditer(text) if not OPEN_ENDED.search(text[: m.start()])]
-    if place == "between" and joints:
-        at = rng.choice(joints)
-        return f"{text[:at].rstrip(',')}, @,{text[at:]}"
-    opening = OPENING.match(text)
-    rest = text[opening.end() :] if opening else text
-    if place == "start":
-        return f"@, {rest}"
-    return f"{opening[0] if opening else stylist.fill(OPENERS + '{,|}') + ' '}@, {rest}"
+    def save(self, path: Path) -> None:
+        with path.open("wb") as f:
+            self.write(f)
+            write_floats(f, self.token.weight, self.token.bias, self.call.weight, self.call.bias)
 
 
-def insert_mention(text: str) -> str:
-    """Names whoever the line first speaks of."""
-    return PRONOUN.sub("%", text, count=1)
+def loss(scores: Tensor, b: Batch) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(scores, b.called, reduction="sum") / len(scores)

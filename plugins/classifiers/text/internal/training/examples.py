@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import sources
-from calls import PRONOUN, ROLE, insert_call, insert_mention, mark_roles
+from insertions import NO_SUBJECT, PRONOUN, ROLE, insert_call, insert_mention, mark_roles
 from sources import AGENT, Conversation, Request
 from styles import FILLER, QUESTION, UNSPACED, Styled, Stylist
 from written import Written, plain
@@ -20,10 +20,11 @@ SHARES = {
     "slurp": 10, "clinc": 10, "home-assistant": 0.7, "huric": 1, "scout": 5, "taskmaster": 1.7,
     "switchboard": 15, "ami": 12, "multicat": 2.5,
     "request": 14, "character": 4.5, "correction": 2, "followup": 0.8, "exchange": 3.5, "unfinished": 0.6, "number": 1,
-    "household": 7.5, "chat": 2, "group": 3.5, "player": 1, "noise": 0.6, "everyone": 1, "naming": 14,
-    "called talk": 8, "mentioned talk": 2.5, "roles": 2.5, "short talk": 3, "peers": 2, "answer": 3, "real answer": 2.5,
-    "fresh": 1.5, "aside": 1.5, "backchannel": 1.5, "stop": 1.2, "moment": 0.8,
-    "foreign request": 4, "foreign chat": 4, "foreign phrase": 3, "foreign other": 2.5,
+    "household": 9, "chat": 2.5, "group": 3.5, "player": 1, "noise": 0.6, "everyone": 1, "naming": 4,
+    "called talk": 1, "mentioned talk": 1, "few words": 1.5, "near miss": 3, "short talk": 3, "peers": 2, "answer": 3, "real answer": 2.5,
+    "fresh": 1.5, "interruption": 3, "comment": 1.5, "aside": 1.5, "backchannel": 1.5, "stop": 1.2, "silence": 0.7, "moment": 0.8,
+    "hush and more": 1.2, "word answer": 1.2,
+    "foreign request": 4, "foreign chat": 4, "foreign phrase": 4.5, "foreign other": 2.5,
 }  # fmt: skip
 # How surely a written line is for a machine. People say to characters much of what they say to each other.
 MACHINE = {
@@ -33,7 +34,7 @@ MACHINE = {
 }  # fmt: skip
 PHRASES = ("backchannel", "stop", "moment")
 TALK = ("switchboard", "ami", "multicat")
-NAMED_TALK = ("called talk", "mentioned talk", "roles")
+NAMED_TALK = ("called talk", "mentioned talk", "mentioned line", "roles", "bare call")
 SUGGESTION = re.compile(r"(?i)(let's|maybe|we (could|should|can|need)|you (could|should|can|want)|why don't)\b")
 DIRECT_QUESTION = re.compile(r"((so|and|well|oh) )?((what|how|where|when|who|why|which)( \S+){0,2} )?(do|did|are|were|have|would) you( \S+){1,10}$")
 WAKE_WORD = re.compile(r"^((hey|ok|okay|hi) )?(olly|ollie|alexa|siri|google(?! \w+ (for|of))|robot)\b,?| (olly|alexa|siri)$")
@@ -78,7 +79,7 @@ class Example:
     @property
     def depends_on_context(self) -> bool:
         """Is true where the turn before, or who is in the room, decides the addressee."""
-        return self.source in ("exchange", "number", "followup") or self.reply == 1 or self.styled.stranger
+        return self.source in ("exchange", "number", "followup", "comment") or self.reply == 1 or self.styled.stranger
 
 
 def read_corpora(folder: Path) -> tuple[list[Conversation], list[Request]]:
@@ -92,6 +93,8 @@ class Sampler:
     def __init__(self, conversations: list[Conversation], requests: list[Request], seed: int, held: bool = False) -> None:
         self.rng, self.held, self.written = random.Random(seed), held, Written()
         self.stylist = Stylist(self.written, self.rng)
+        # Lines for the call network have more names in them, and may have a second sentence.
+        self.for_calls = False
         self.said: dict[str, list[tuple[Conversation, int]]] = defaultdict(list)
         for c in conversations:
             if c.held_out == held:
@@ -110,6 +113,7 @@ class Sampler:
         talk = [re.sub(r"[@%\[\]]", "", c.utterances[i].text) for source in TALK for c, i in self.said[source]]
         sentences = [s for text in talk for s in re.split(r"(?<=[.?]) ", text) if 1 < len(s.split()) <= MAX_WORDS and not ROLE.search(s)]
         self.about_others = [s for s in sentences if PRONOUN.search(s)]
+        self.few_words = sorted({s for s in sentences if len(s.split()) < 7})
         self.short = [s for s in sentences if 2 < len(s.split()) < 11 and (QUESTION.match(s) or SUGGESTION.match(s))]
         self.answers = [
             (question, FILLER.sub("", c.utterances[i].text))
@@ -123,8 +127,12 @@ class Sampler:
             **{source: partial(self.talk, source) for source in TALK},
             "scout": self.scout, "taskmaster": self.taskmaster, "exchange": self.exchange, "number": self.number,
             "called talk": self.called_talk, "mentioned talk": self.mentioned_talk, "roles": lambda: self.named(self.rng.choice(self.roles)),
+            "mentioned line": self.mentioned_line, "name as answer": self.name_as_answer, "few words": self.few_words_of_talk,
+            "near miss": self.near_miss, "hush and more": self.hush_and_more, "word answer": self.word_answer,
+            "bare call": lambda: self.named(self.stylist.fill("@{!|?|.|}")),
             "short talk": self.short_talk, "answer": partial(self.exchange, kind="answer"), "fresh": self.fresh,
-            "real answer": self.real_answer,
+            "real answer": self.real_answer, "silence": partial(self.line, "stop", section="silence"),
+            "interruption": partial(self.reaction, "interruption", to_agent=True), "comment": partial(self.reaction, "comment", to_agent=False),
             "foreign request": self.foreign_request, "foreign chat": self.foreign_chat,
             "foreign phrase": self.foreign_phrase, "foreign other": self.foreign_other,
             "foreign remark": lambda: self.line("remark", self.language("remark")),
@@ -159,8 +167,8 @@ class Sampler:
             e.stop = e.moment = None
         return e
 
-    def line(self, kind: str, language: str = "en") -> Example:
-        e = Example(self.draw(kind, language), MACHINE[kind], language, everyone=float(kind == "everyone"))
+    def line(self, kind: str, language: str = "en", section: str = "") -> Example:
+        e = Example(self.draw(section or kind, language), MACHINE[kind], language, everyone=float(kind == "everyone"))
         if kind in PHRASES or kind == "unfinished":
             setattr(e, kind, 1)
         if kind == "moment":
@@ -225,6 +233,33 @@ class Sampler:
         """A question or suggestion between people, which is the talk that is most like a request."""
         return self.label_phrase(Example(self.rng.choice(self.short), 0, unfinished=None, backchannel=None))
 
+    def few_words_of_talk(self) -> Example:
+        """A short line that is no stock phrase, so that one is not guessed from its length and a word or two."""
+        return self.label_phrase(Example(self.rng.choice(self.few_words), None, unfinished=None, backchannel=None, reply=None))
+
+    def hush_and_more(self) -> Example:
+        """A call for silence stays one whatever remark goes with it, unless that is a new request."""
+        asks, hush = self.chance(0.2), self.stylist.fill("<hush>")
+        remark = self.draw("household")
+        more = self.draw("request") if asks else self.rng.choice([remark, self.rng.choice(self.few_words)])
+        # The networks see no comma, and after a fragment or a question the same words would belong to it.
+        last = not asks and remark.endswith(".") and self.chance(0.25)
+        text = f"{remark[:-1]}, {hush}." if last else f"{hush}, {more}"
+        e = Example(text, 1 if asks else MACHINE["stop"], stop=float(not asks), reply=None)
+        e.before = self.agent_spoke("en", asked=False) if self.chance(0.6) else None
+        return e
+
+    def near_miss(self) -> Example:
+        """An ordinary line with a word or two of a stop or a wait in it, since those words alone do not make one."""
+        kind = self.rng.choice(["character", "household", "request", "chat", "chat"])
+        words = (self.rng.choice(self.few_words) if kind == "chat" else self.draw(kind)).split()
+        phrase = plain(self.rng.choice([self.draw("stop"), self.draw("silence"), self.draw("moment"), self.stylist.fill("<hush>")])).split()
+        start, at = self.rng.randrange(len(phrase)), self.rng.randint(1, len(words))
+        words[at : at + 1] = phrase[start : start + self.rng.randint(1, 2)]
+        if at < 2 or "[" in "".join(words) or words[at - 1][-1] in ".,?!":
+            return self.near_miss()
+        return Example(" ".join(words), MACHINE[kind], unfinished=None, backchannel=None)
+
     def named(self, text: str) -> Example:
         """A line that teaches calls alone, so that having a name says nothing about the addressee."""
         return Example(text, None, unfinished=None, backchannel=None, stop=None, moment=None, reply=None)
@@ -236,7 +271,12 @@ class Sampler:
                 return self.named(insert_call(e.text, self.stylist, whole=not e.unfinished))
 
     def mentioned_talk(self) -> Example:
-        return self.named(insert_mention(self.rng.choice(self.about_others)))
+        return self.named(insert_mention(self.rng.choice(self.about_others), self.rng))
+
+    def mentioned_line(self) -> Example:
+        while not PRONOUN.search(text := self.draw(self.rng.choice(["household", "character", "chat", "group"]))):
+            pass
+        return self.named(insert_mention(text, self.rng))
 
     def fresh(self) -> Example:
         """A request on another subject, made although the agent has just asked something."""
@@ -284,12 +324,30 @@ class Sampler:
         e.before = Before([*self.earlier(language), opening + question], by_agent, question[-1] in "?？؟")
         return self.label_phrase(e)
 
+    def name_as_answer(self) -> Example:
+        while "%" not in (e := self.exchange(kind=self.rng.choice(["exchange", "answer"]))).text:
+            pass
+        e.text = "%" if self.chance(0.3) else e.text
+        return e
+
+    def reaction(self, kind: str, to_agent: bool) -> Example:
+        """What someone says about the agent's statement, to it or to another person."""
+        statement, text = self.written.exchange(kind, "en", self.rng, self.held)
+        before = Before([*self.earlier("en"), statement], True, False)
+        return self.label_phrase(Example(text, float(to_agent), reply=float(to_agent), before=before))
+
     def real_answer(self) -> Example:
         """A person's answer to a person's question, as if the agent had asked. Written answers are few enough to be learned by heart."""
         question, answer = self.rng.choice(self.answers)
         text = " ".join(answer.split()[: self.rng.randint(5, 16)])
         before = Before([*self.earlier("en"), question + "?"], True, True)
         return Example(re.sub(r"[@%\[\]]", "", text) or "no", 1, unfinished=None, backchannel=None, stop=None, moment=None, reply=1, before=before)
+
+    def word_answer(self) -> Example:
+        """One word after the agent's question is a whole answer, although requests that are cut short teach otherwise."""
+        last = plain(self.rng.choice(self.requests[self.rng.choice(["slurp", "clinc"])])).split()[-1]
+        word = last if last not in LEADING and self.chance(0.5) else self.stylist.fill("{<noun>|<noun>|<no>|<yes>|<number>}")
+        return Example(word, None, backchannel=None, stop=None, moment=None, reply=None, before=self.agent_spoke("en", asked=True))
 
     def number(self) -> Example:
         """A telephone number, whole or as far as the end of a group."""
@@ -348,12 +406,10 @@ class Sampler:
         return [*chat, self.draw("request", language if language in self.languages else "en")]
 
     def agent_spoke(self, language: str, asked: bool, own: list[str] | None = None) -> Before:
-        if not asked:
-            reply = self.stylist.fill("<agent>")
-        elif self.chance(0.15):
-            reply = self.stylist.fill("<asknumber>")
-        else:
-            reply = self.stylist.fill(self.rng.choice(self.written.templates["exchange", "en"]).split(" => ")[0])
+        """Draws from the turns of every kind of exchange, or a turn's wording alone would tell whether the next line replies to it."""
+        kind = self.rng.choice(["exchange", "exchange", "answer", "answer", ""] if asked else ["interruption", "interruption", "comment", ""])
+        turn = self.written.exchange(kind, "en", self.rng, self.held)[0] if kind else "<asknumber>" if asked else "<agent>"
+        reply = self.stylist.fill(turn)
         return Before([*self.earlier(language, own), reply], True, reply.endswith("?"))
 
     def add_before(self, e: Example) -> None:
@@ -380,7 +436,8 @@ class Sampler:
         words = e.text.split() if joint else list(e.text.rstrip("。？！"))
         if len(words) < (3 if joint else 7) or "[" in e.text:
             return
-        cuts = range(1, len(words)) if joint else range(2, len(words) - 3)
+        answers = bool(e.before and e.before.asked)  # then the first word alone may be all of it
+        cuts = range(1 + (answers and words[0].lower() not in LEADING), len(words)) if joint else range(2, len(words) - 3)
         weights = [6 if words[n - 1].lower() in LEADING or words[n - 1] in "をのにでがはと" else 1 for n in cuts]
         n = self.rng.choices(cuts, weights)[0]
         if words[n - 1][-1] not in ".?!@" and words[n].strip(".?!") not in ("please", "thanks", "now", "@"):
@@ -389,29 +446,42 @@ class Sampler:
 
     def add_call(self, e: Example) -> None:
         roll = self.rng.random()
-        if roll < (0.3 if e.source in ("character", "household") else 0.2 if e.source == "naming" else 0.09):
+        if e.language == "en" and e.source in (*TALK, *NAMED_TALK) and NO_SUBJECT.match(e.text):
+            return
+        if roll < (0.45 if self.for_calls else 0.2 if e.source in ("character", "household", "naming") else 0.09):
             e.text = self.stylist.add_call(e.text, e.language, at_end=0 if e.unfinished else 0.4)
         elif roll > 0.96 and e.language == "en" and e.source not in ("slurp", "clinc", *TALK):
             term = self.stylist.fill("<machine>" if e.source == "request" else "<anyone>")
             e.text = self.stylist.add_call(e.text, "en", at_end=0 if e.unfinished else 0.5).replace("@", term)
+
+    def with_sentence(self, text: str) -> str:
+        """One microphone joins two people's sentences, and each may call someone."""
+        other = self.draw(self.rng.choice(["household", "character", "backchannel"]))
+        if "@" not in other and self.chance(0.4):
+            other = self.stylist.add_call(other, "en", at_end=0.4)
+        return " ".join(self.rng.sample([text if text[-1] in ".?!" else text + ".", other], 2))
 
     def example(self, source: str) -> Example:
         e = self.makers[source]()
         e.source = source
         whole = e.unfinished == 0 and not (e.backchannel or e.stop or e.moment)
         e.familiar = float(e.language == "en" or bool(e.backchannel or e.stop or e.moment))
-        if not self.held:
+        if not self.held or self.for_calls:
             if whole and source not in ("scout", "number", "naming", "noise", "ami", *NAMED_TALK) and self.chance(0.13):
                 self.cut_short(e)
             if source in ("multicat", "roles") and ROLE.search(e.text):
                 e.text = mark_roles(e.text, self.rng)
             elif "@" not in e.text and source not in ("noise", "everyone"):
                 self.add_call(e)
+        if self.for_calls and e.language == "en" and e.before is None and not e.unfinished and self.chance(0.12):
+            e.text = self.with_sentence(e.text)
         if e.before is None:
             self.add_before(e)
         # A request that ends in an unknown name nearly always mentions it.
-        strangers = 0.55 if source == "household" else 0.08 if e.machine == 1 and not e.text.startswith("@") else 0.28
-        strangers = 0 if self.held and e.machine else 0.15 if source in NAMED_TALK else strangers
+        # In a language with few lines, every new word could pass for one.
+        rare = e.language != "en" or e.machine == 1 and not e.text.startswith("@")
+        strangers = 0.55 if source == "household" else 0.08 if rare else 0.28
+        strangers = 0 if self.held and e.machine and not self.for_calls else 0.25 if source in NAMED_TALK else strangers
         e.styled = self.stylist.style(e.text, e.language, bool(e.unfinished), strangers, bare=0.75 if source in NAMED_TALK else 0.45)
         if e.styled.stranger:
             e.machine, e.everyone = 0.05, 0

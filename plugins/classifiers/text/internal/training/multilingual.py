@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from compact import OUTPUTS, line_loss, run_go, targets, write_floats
+from compact import OUTPUTS, line_loss, targets
+from lstm import run_go, write_floats
 from torch import Tensor, nn
 
 from examples import SHARES, Example, Sampler
@@ -39,8 +40,7 @@ def wanted(examples: list[Example]) -> Tensor:
     return rows
 
 
-def fit(states: Tensor, labels: Tensor, epochs: int, seed: int) -> nn.Sequential:
-    torch.manual_seed(seed)
+def fit(states: Tensor, labels: Tensor, epochs: int) -> nn.Sequential:
     mean, spread = states.mean(0), states.std(0)
     states = (states - mean) / spread
     heads = nn.Sequential(nn.Linear(states.shape[1], HIDDEN), nn.ReLU(), nn.Dropout(0.2), nn.Linear(HIDDEN, len(COLUMNS)))

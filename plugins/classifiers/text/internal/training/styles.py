@@ -39,7 +39,7 @@ class Stylist:
         return self.written.fill(template, self.rng)
 
     def member(self) -> str:
-        forms = ["<name>", "<wordname>", "<rare>", "{Old|Captain|Doctor|<name>} <surname>"]
+        forms = ["<name>", "<wordname>", "<coined>", "{Old|Captain|Doctor|<name>} <surname>"]
         return self.fill(self.rng.choices(forms, [45, 27, 23, 5])[0])
 
     def add_call(self, text: str, language: str, at_end: float) -> str:
@@ -57,17 +57,19 @@ class Stylist:
 
     def place_names(self, text: str, strangers: float) -> str:
         """Replaces @ and % by marked names."""
-        roll = self.rng.random()
-        if roll < strangers:
-            forms = ["<name>", "<family>", "<honorific> {<surname>|<name>}", "<rare>"]
-            text = re.sub("@", lambda _: STRANGER + self.fill(self.rng.choices(forms, [44, 22, 14, 20])[0]) + END, text)
-        elif roll < 1.2 * strangers:
-            text = re.sub("@", lambda _: TRADE + self.fill("<trade>") + END, text)
-        text = re.sub("@", lambda _: CALLED + self.member() + END, text)
+
+        def call(_: re.Match[str]) -> str:
+            roll = self.rng.random()
+            if roll < strangers:
+                forms = ["<name>", "<family>", "<honorific> {<surname>|<name>}", "<coined>"]
+                return STRANGER + self.fill(self.rng.choices(forms, [45, 17, 20, 18])[0]) + END
+            return TRADE + self.fill("<trade>") + END if roll < 1.2 * strangers else CALLED + self.member() + END
+
+        text = re.sub("@", call, text)
         text = re.sub(r"\[(.*?)\]", lambda m: MENTIONED + m[1] + END if self.rng.random() < 0.8 else m[1], text)
 
         def mention(_: re.Match[str]) -> str:
-            return MENTIONED + self.member() + END if self.rng.random() < 0.6 else self.fill("{<name>|<name>|<name>|Mom|Dad}")
+            return MENTIONED + self.member() + END if self.rng.random() < 0.6 else self.fill("{<name>|<name>|<name>|<family>|<coined>|<honorific> <surname>|<noun>}")
 
         return re.sub(r"(?<!\d)%", mention, text)
 
@@ -83,7 +85,7 @@ class Stylist:
             inside = inside or bool(re.match("[\x01-\x03\x05]", word))
             # A name that is set apart stands where a call stands, so it is no example of ordinary use.
             apart = (i < 2 or words[i - 1].endswith(tuple(",.?!"))) and (word != core or i == len(words) - 1)
-            likely = core.lower() in self.namelike and not apart and self.rng.random() < 0.35
+            likely = core.lower() in self.namelike and not apart and self.rng.random() < 0.7
             if not inside and core.isalpha() and 2 < len(core) < 10 and (likely or i == unlucky):
                 words[i] = MENTIONED + ("" if likely else "~") + core + END + word[len(core) :]
             inside = inside and END not in word
@@ -108,6 +110,7 @@ class Stylist:
         """Writes the line as typed, or as one of several recognisers would."""
         rng = self.rng
         if rng.random() < bare:
+            text = text.replace("'", "") if rng.random() < 0.3 else text
             return re.sub(r"[.,;:!?…。、，？！]+", " ", text.lower()).strip()
         if rng.random() < 0.2:
             text = re.sub(",", lambda _: rng.choice(["", "", ","]), text)
@@ -127,7 +130,8 @@ class Stylist:
         for m in MARKED.finditer(marked):
             text += marked[last : m.start()]
             name, start, last = m[2].lstrip("~"), len(text.encode()), m.end()
-            near = self.rng.random() < (0.85 if m[2].startswith("~") else 0.25 if m[1] == CALLED else 0.15)
+            # Without its apostrophe, a possessive is only near the name.
+            near = marked[last : last + 1] == "s" or self.rng.random() < (0.85 if m[2].startswith("~") else 0.25 if m[1] == CALLED else 0.15)
             if near and m[1] == CALLED and self.rng.random() < 0.7:
                 name = self.mishear(name)
             text += name

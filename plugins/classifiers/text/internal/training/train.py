@@ -3,11 +3,14 @@
 import argparse
 from pathlib import Path
 
+import calls
 import compact
+import lstm
 import multilingual
 import ngrams
 import numpy as np
 import torch
+from meanings import word_vectors
 from torch import Tensor
 
 from examples import SHARES, Example, Sampler, read_corpora
@@ -15,6 +18,7 @@ from examples import SHARES, Example, Sampler, read_corpora
 SEED = 1
 WEIGHTS = Path(__file__).parent.parent / "language"
 COMPACT_LINES, COMPACT_EPOCHS = 520_000, 3
+CALL_LINES, CALL_EPOCHS = 800_000, 2
 NGRAM_LINES = 500_000
 ENCODER_LINES, ENCODER_EPOCHS = 120_000, 6
 
@@ -28,13 +32,29 @@ def report(examples: list[Example], probabilities: Tensor, outputs: list[str]) -
 
 
 def train_compact(training: Sampler, held: Sampler) -> None:
-    network = compact.fit(compact.Data(training.mixture(COMPACT_LINES, SHARES)), COMPACT_EPOCHS, SEED)
-    compact.save(network, WEIGHTS / "compact.bin")
+    examples = training.mixture(COMPACT_LINES, SHARES)
+    data, wanted = lstm.Data(examples), compact.targets(examples)
+    network = compact.Network(data.vocabulary(compact.ROWS), *word_vectors(examples, compact.WIDTH))
+    lstm.fit(network, data, lambda scores, batch: compact.line_loss(scores, wanted[batch.lines]), COMPACT_EPOCHS, SEED)
+    network.save(WEIGHTS / "compact.bin")
     examples = [held.example(source) for source in SHARES for _ in range(500)]
     scores = torch.zeros(len(examples), len(compact.OUTPUTS))
-    for batch, batch_scores, _ in compact.predict(network, compact.Data(examples)):
+    for batch, batch_scores in lstm.predict(network, lstm.Data(examples)):
         scores[batch.lines] = batch_scores
     report(examples, compact.probabilities(scores), list(compact.OUTPUTS))
+
+
+def train_calls(training: Sampler, held: Sampler) -> None:
+    training.for_calls = held.for_calls = True
+    data = lstm.Data(training.mixture(CALL_LINES, calls.SHARES))
+    network = calls.Network(data.vocabulary(calls.ROWS))
+    lstm.fit(network, data, calls.loss, CALL_EPOCHS, SEED)
+    network.save(WEIGHTS / "calls.bin")
+    examples = [held.example(source) for source in calls.SHARES for _ in range(1000)]
+    errors = torch.zeros(len(examples), 2)
+    for batch, scores in lstm.predict(network, lstm.Data(examples)):
+        errors[batch.lines] = torch.stack([(batch.called - scores.sigmoid()).amax(1), (scores.sigmoid() - batch.called).amax(1)], 1)
+    report(examples, errors, ["missed", "invented"])
 
 
 def train_ngrams(training: Sampler, _: Sampler) -> None:
@@ -45,7 +65,7 @@ def train_ngrams(training: Sampler, _: Sampler) -> None:
 
 def train_multilingual(training: Sampler, held: Sampler) -> None:
     examples = multilingual.draw(training, ENCODER_LINES)
-    heads = multilingual.fit(multilingual.encode(examples), multilingual.wanted(examples), ENCODER_EPOCHS, SEED)
+    heads = multilingual.fit(multilingual.encode(examples), multilingual.wanted(examples), ENCODER_EPOCHS)
     multilingual.save(heads, WEIGHTS / "multilingual.bin")
     examples = [held.example(source) for source in ("foreign request", "foreign chat", "foreign other") for _ in range(500)]
     with torch.no_grad():
@@ -54,7 +74,7 @@ def train_multilingual(training: Sampler, held: Sampler) -> None:
 
 
 def main() -> None:
-    models = {"compact": train_compact, "ngrams": train_ngrams, "multilingual": train_multilingual}
+    models = {"compact": train_compact, "calls": train_calls, "ngrams": train_ngrams, "multilingual": train_multilingual}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path, help="the folder of the corpora's archives")
     parser.add_argument("--only", choices=models, help="rebuild one model")
@@ -62,6 +82,7 @@ def main() -> None:
     torch.set_num_threads(1)  # more threads would add up in a different order each time
     conversations, requests = read_corpora(arguments.sources)
     for name in [arguments.only] if arguments.only else models:
+        torch.manual_seed(SEED)
         models[name](Sampler(conversations, requests, SEED), Sampler(conversations, requests, SEED, held=True))
 
 

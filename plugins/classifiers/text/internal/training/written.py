@@ -59,6 +59,9 @@ class Written:
         def slot(match: re.Match[str]) -> str:
             if match[1] == "rare":
                 return "".join(rng.choice(ONSETS) + rng.choice(RIMES) for _ in range(rng.randint(1, 3))).title()
+            if match[1] == "coined":  # a name that is spelled as real ones are, and that no model can have learned
+                first, second = rng.sample(self.slots["name"], 2)
+                return first[: len(first) // 2 + 1] + second[len(second) // 2 :]
             return rng.choice(self.slots[match[1]])
 
         while "{" in template or SLOT.search(template):
@@ -76,10 +79,12 @@ class Written:
         return text
 
     def exchange(self, kind: str, language: str, rng: random.Random, held: bool = False) -> tuple[str, str]:
-        """Gives a question and one of its answers, with their choices and slots still open. An answer that has any is never held out."""
+        """Gives a turn and one of the lines that may follow it, with their choices and slots still open.
+
+        Whole rows are held out, so that short answers are among them. A turn that has choices never is.
+        """
         for _ in range(200):
-            question, answers = rng.choice(self.templates[kind, language]).split(" => ")
-            answer = rng.choice(answers.split(" / "))
-            if (line_held_out(answer) and not re.search("[{<]", answer)) == held:
+            turn, lines = rng.choice(self.templates[kind, language]).split(" => ")
+            if (held_out(plain(turn)) and "{" not in turn) == held:
                 break
-        return question, answer
+        return turn, rng.choice(lines.split(" / "))

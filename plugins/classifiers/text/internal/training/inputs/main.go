@@ -2,7 +2,7 @@
 //
 // It reads one JSON tokens.Input for each line, and writes little-endian 32-bit words for the model that its argument names:
 //
-//   - compact: the numbers of tokens and of context features, the final mark, the context features, and then for each
+//   - tokens: the numbers of tokens and of context features, the final mark, the context features, and then for each
 //     token its first byte, its layout as bits, and its features.
 //   - wording, ending, stems: the number of n-grams, and their hashes.
 //   - multilingual: the sentence encoder's mean and last states, as floats.
@@ -32,7 +32,7 @@ func main() {
 
 func run(model string, out io.Writer) error {
 	switch model {
-	case "compact":
+	case "tokens":
 		return convert(out, func(line tokens.Input) (any, error) { return flatten(tokens.Extract(line)), nil })
 	case "wording":
 		return convert(out, func(line tokens.Input) (any, error) { return counted(tokens.Extract(line).Wording), nil })
