@@ -14,7 +14,7 @@ from pathlib import Path
 import sources
 from household import Household, Material
 from meetings import write_views
-from recording import write_session
+from recording import AGENT, write_session
 from tavern import Tavern
 from teams import seated
 from written import Written
@@ -25,6 +25,7 @@ SESSIONS = {("microphone", False): 640, ("headset", False): 90, ("headset", True
 TAVERNS = 420
 ENGLISH = 0.8
 LINES = 400  # drawn of each written kind
+REACTIONS = {"interruption": AGENT, "comment": "other"}
 
 
 def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
@@ -64,6 +65,7 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
             to_everyone=lines("en", "everyone"),
             noises=lines("en", "noise"),
             exchanges=[pair for pair in (exchange() for _ in range(3 * LINES)) if not re.search("[@%]", "".join(pair))],
+            reactions=[(*written.exchange(kind, "en", rng, held=True), to) for kind, to in REACTIONS.items() for _ in range(LINES)],
             mentions=[line for line in naming if line.count("%") == 1 and not re.search(r"[@\[]", line)],
             corrections=lines("en", "correction"),
             asides=[written.draw("aside", "en", rng) for _ in range(LINES)],

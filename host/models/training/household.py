@@ -45,6 +45,8 @@ class Material:
     hesitant: list[list[str]] = field(default_factory=list)
     # An agent's question, and an answer to it.
     exchanges: list[tuple[str, str]] = field(default_factory=list)
+    # An agent's statement, what someone says about it, and to whom.
+    reactions: list[tuple[str, str, str]] = field(default_factory=list)
     # Lines in which % stands for a name that is only mentioned.
     mentions: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
@@ -125,12 +127,10 @@ class Household:
             target = "table"
         self.session.observations.append({"t": round(max(0, t), 3), "gaze": {"person": person, "target": target}})
 
-    def answer(self, person: str, text: str) -> None:
-        """Agents differ in how much they report of their speech, and in when."""
+    def agent_says(self, person: str, text: str) -> tuple[float, float]:
+        """Gives the start and the end. Agents differ in how much they report of their speech, and in when."""
         rng = self.rng
         start = self.now + rng.uniform(0.6, 2.6)
-        if not text.endswith("?") and rng.random() < 0.3:
-            text += " " + rng.choice(self.material.answers)
         end = start + max(rng.uniform(0.8, 2.5), seconds_to_say(text, rng))
         told: dict[str, object] = {"text": text} if rng.random() < 0.9 else {}
         if rng.random() < 0.5:
@@ -140,15 +140,32 @@ class Household:
             {"t": round(start, 3), "agent": {"speaking": True} | (told if early else {})},
             {"t": round(end, 3), "agent": {"speaking": False} | ({} if early else told)},
         ]
-        if end - start > 1.5 and not self.typed and not text.endswith("?") and rng.random() < 0.6:
+        self.now = end
+        return start, end
+
+    def answer(self, person: str, text: str) -> None:
+        rng = self.rng
+        if not text.endswith("?") and rng.random() < 0.3:
+            text += " " + rng.choice(self.material.answers)
+        start, end = self.agent_says(person, text)
+        if end - start > 1.5 and not text.endswith("?") and rng.random() < 0.6:
             self.talk_over(person, rng.uniform(start + 0.5, end - 1))
-        self.now = max(self.now, end)
+
+    def react(self, person: str) -> None:
+        """Says something about the agent's statement, during it or just after."""
+        statement, text, addressee = self.rng.choice(self.material.reactions)
+        start, end = self.agent_says(person, statement)
+        self.say(person, text, addressee, start=self.rng.uniform(end if self.typed else (start + end) / 2, end + 1.5))
+        if addressee == AGENT:
+            self.answer(person, self.rng.choice(self.material.answers))
 
     def talk_over(self, person: str, start: float) -> None:
         rng, m = self.rng, self.material
         kind = rng.random()
         if kind < 0.5 and m.backchannels:
             self.say(person, rng.choice(m.backchannels), "", "backchannel", start)
+        elif self.typed:
+            return
         elif kind < 0.8:
             self.say(person, rng.choice(m.asides if m.asides and rng.random() < 0.5 else m.remarks), "other", start=start)
         else:
@@ -227,7 +244,10 @@ class Household:
             self.ask(person, f"{self.name}, {text}" if self.name and rng.random() < 0.2 else text)
         if self.material.exchanges and rng.random() < 0.25:
             self.be_asked(person)
-        self.answer(person, rng.choice(self.material.answers))
+        if self.material.reactions and rng.random() < 0.2:
+            self.react(person)
+        else:
+            self.answer(person, rng.choice(self.material.answers))
 
     def be_asked(self, person: str) -> None:
         """The agent asks, and people may confer first. A number is dictated in groups."""
