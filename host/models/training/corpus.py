@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import sources
-from household import Household, Material
+from household import Household, Material, seconds_to_say
 from meetings import write_views
 from recording import AGENT, write_session
 from tavern import Tavern
@@ -26,6 +26,17 @@ TAVERNS = 420
 ENGLISH = 0.8
 LINES = 400  # drawn of each written kind
 REACTIONS = {"interruption": AGENT, "comment": "other"}
+
+
+def written_talk(written: Written, rng: random.Random) -> list[sources.Conversation]:
+    """Times the written conversations. Their subjects are new to the language models, as those of a real room are."""
+    talk, now = sources.Conversation("written", "written"), 0.0
+    for turns in written.conversations(held=True):
+        for i, text in enumerate(turns):
+            start = now + rng.uniform(0.3, 2)
+            now = start + seconds_to_say(text, rng)
+            talk.utterances.append(sources.Utterance(str(i % 2), start, now, text))
+    return [talk]
 
 
 def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
@@ -58,7 +69,7 @@ def materials(folder: Path, rng: random.Random) -> dict[str, Material]:
         "en": Material(
             requests=[english["slurp"], english["clinc"], english["huric"] + english["home-assistant"], lines("en", "request")],
             remarks=lines("en", "household", "chat", "group", "player"),
-            talk=[held(read(folder)) for read in (sources.switchboard, sources.ami, sources.ami, sources.multicat)],
+            talk=[held(read(folder)) for read in (sources.switchboard, sources.ami, sources.ami, sources.multicat)] + [written_talk(written, rng)],
             dialogs=[commands, held(sources.taskmaster(folder))],
             answers=answers,
             backchannels=lines("en", "backchannel"),

@@ -17,7 +17,7 @@ SHARES = {
     "character": 8, "household": 8, "chat": 1.5, "group": 1.5, "request": 5, "slurp": 3, "clinc": 2, "scout": 0.5, "taskmaster": 0.5,
     "switchboard": 2, "ami": 2, "multicat": 1, "exchange": 2, "answer": 3, "name as answer": 1.5, "interruption": 1.5,
     "backchannel": 1, "stop": 1, "silence": 0.5, "moment": 0.4, "everyone": 0.4, "noise": 0.3,
-    "foreign request": 2, "foreign chat": 2, "foreign phrase": 1, "foreign other": 2,
+    "conversation": 3, "foreign request": 4, "foreign chat": 3, "foreign phrase": 1, "foreign other": 2,
 }  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import sources
-from insertions import NO_SUBJECT, PRONOUN, ROLE, insert_call, insert_mention, mark_roles
+from insertions import NO_SUBJECT, PRONOUN, ROLE, insert_call, insert_mention, insert_title, mark_roles
 from sources import AGENT, Conversation, Request
 from styles import FILLER, QUESTION, UNSPACED, Styled, Stylist
 from written import Written, plain
@@ -23,7 +23,7 @@ SHARES = {
     "household": 9, "chat": 2.5, "group": 3.5, "player": 1, "noise": 0.6, "everyone": 1, "naming": 4,
     "called talk": 1, "mentioned talk": 1, "few words": 1.5, "near miss": 3, "short talk": 3, "peers": 2, "answer": 3, "real answer": 2.5,
     "fresh": 1.5, "interruption": 3, "comment": 1.5, "aside": 1.5, "backchannel": 1.5, "stop": 1.2, "silence": 0.7, "moment": 0.8,
-    "hush and more": 1.2, "word answer": 1.2,
+    "hush and more": 1.2, "word answer": 1.2, "conversation": 8,
     "foreign request": 4, "foreign chat": 4, "foreign phrase": 4.5, "foreign other": 2.5,
 }  # fmt: skip
 # How surely a written line is for a machine. People say to characters much of what they say to each other.
@@ -106,6 +106,7 @@ class Sampler:
                 text = re.sub(r"[@%\[\]]", "", r.text)
                 (self.requests[r.source] if r.language == "en" else self.foreign[r.language]).append(text)
         self.languages = [language for kind, language in self.written.templates if kind == "chat" and language != "en"]
+        self.conversations = self.written.conversations(held)
         self.add_corpus_words()
         self.phrases = {plain(self.written.draw(kind, "en", self.rng)): kind for kind in PHRASES for _ in range(8000)}
         self.assents = {text for text, kind in self.phrases.items() if kind == "backchannel" and " " not in text}
@@ -128,7 +129,7 @@ class Sampler:
             "scout": self.scout, "taskmaster": self.taskmaster, "exchange": self.exchange, "number": self.number,
             "called talk": self.called_talk, "mentioned talk": self.mentioned_talk, "roles": lambda: self.named(self.rng.choice(self.roles)),
             "mentioned line": self.mentioned_line, "name as answer": self.name_as_answer, "few words": self.few_words_of_talk,
-            "near miss": self.near_miss, "hush and more": self.hush_and_more, "word answer": self.word_answer,
+            "near miss": self.near_miss, "hush and more": self.hush_and_more, "word answer": self.word_answer, "conversation": self.conversation,
             "bare call": lambda: self.named(self.stylist.fill("@{!|?|.|}")),
             "short talk": self.short_talk, "answer": partial(self.exchange, kind="answer"), "fresh": self.fresh,
             "real answer": self.real_answer, "silence": partial(self.line, "stop", section="silence"),
@@ -229,6 +230,15 @@ class Sampler:
         e.own = [earlier.text for earlier in c.utterances[max(i - 4, 0) : i]]
         return e
 
+    def conversation(self) -> Example:
+        """A written turn after the ones that it followed. Without these, a few words on a new subject would pass for a request."""
+        turns = self.rng.choice(self.conversations)
+        i = self.rng.randrange(len(turns))
+        e = Example(turns[i], 0, unfinished=None, backchannel=None)
+        if i and (len(e.text.split()) < 6 or self.chance(0.5)):
+            e.before, e.reply = Before(turns[max(i - 4, 0) : i], False, turns[i - 1].endswith("?") and self.chance(0.5)), 0.9
+        return self.label_phrase(e)
+
     def short_talk(self) -> Example:
         """A question or suggestion between people, which is the talk that is most like a request."""
         return self.label_phrase(Example(self.rng.choice(self.short), 0, unfinished=None, backchannel=None))
@@ -321,7 +331,8 @@ class Sampler:
         e.backchannel = None if answer == "<yes>" or language != "en" else 0
         question = self.stylist.fill(question)
         opening = self.stylist.fill("{<agent> |||}") if by_agent and language == "en" else ""
-        e.before = Before([*self.earlier(language), opening + question], by_agent, question[-1] in "?？؟")
+        # Many recognisers write no question mark, so a person's question often goes unmarked.
+        e.before = Before([*self.earlier(language), opening + question], by_agent, question[-1] in "?？؟" and (by_agent or self.chance(0.4)))
         return self.label_phrase(e)
 
     def name_as_answer(self) -> Example:
@@ -391,6 +402,9 @@ class Sampler:
         return Example(self.rng.choice(self.foreign[language]), 0.65, language)
 
     def chat(self, language: str) -> list[str]:
+        if language == "en" and self.chance(0.3):
+            turns = self.rng.choice(self.conversations)
+            return turns[: self.rng.randint(1, len(turns))][-4:]
         if language == "en" and self.chance(0.85):
             source = self.rng.choices(TALK, [SHARES[source] * bool(self.said[source]) for source in TALK])[0]
             c, i = self.rng.choice(self.said[source])
@@ -473,6 +487,8 @@ class Sampler:
                 e.text = mark_roles(e.text, self.rng)
             elif "@" not in e.text and source not in ("noise", "everyone"):
                 self.add_call(e)
+        if self.for_calls and e.language != "en" and source != "foreign phrase" and self.chance(0.35):
+            e.text = insert_title(e.text, e.language, self.stylist)
         if self.for_calls and e.language == "en" and e.before is None and not e.unfinished and self.chance(0.12):
             e.text = self.with_sentence(e.text)
         if e.before is None:

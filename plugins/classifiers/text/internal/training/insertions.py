@@ -3,7 +3,7 @@
 import random
 import re
 
-from styles import CALLED, END, MENTIONED, TRADE, Stylist
+from styles import CALLED, END, MENTIONED, TRADE, UNSPACED, Stylist
 
 ROLE = re.compile(r"(?i)\b(medic|engineer|transporter)\b(?!')")
 # The words on either side that show a role to be spoken of, not to.
@@ -80,3 +80,16 @@ def insert_mention(text: str, rng: random.Random) -> str:
     before = "" if m[0].lower() in ("he", "she", "his") and rng.random() < 0.5 else text[: m.start()]
     forms = {"his": ["%'s"], "we": ["% and I", "% and I", "Me and %", "%, % and I"], "they": ["% and %", "%, % and %"]}
     return before + rng.choice(forms.get(m[0].lower(), ["%"])) + text[m.end() :]
+
+
+def insert_title(text: str, language: str, stylist: Stylist) -> str:
+    """Puts a name that is no call into a foreign line. Those lines are few, so any new word in one would pass for a call."""
+    title = stylist.fill("{<name>|<coined>|<rare>|<noun>|<name> <surname>|<noun> <noun>}")
+    if language in UNSPACED:
+        return title + stylist.fill("{の|の|で|は|を|から}" if language == "ja" else "{的|在|}") + text
+    words = text.split()
+    at = stylist.rng.randrange(len(words))
+    # Between commas it would be a call.
+    if at and words[at - 1][-1].isalpha() and words[at].rstrip(".?!").isalpha():
+        words[at] = title + words[at][len(words[at].rstrip(".?!")) :]
+    return " ".join(words)

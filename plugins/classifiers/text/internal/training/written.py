@@ -78,6 +78,10 @@ class Written:
                 break
         return text
 
+    def conversations(self, held: bool) -> list[list[str]]:
+        """Gives the turns of each conversation that training may use, or of each that it never does."""
+        return [row.split(" / ") for row in self.templates["conversation", "en"] if held_out(row, 6) == held]
+
     def exchange(self, kind: str, language: str, rng: random.Random, held: bool = False) -> tuple[str, str]:
         """Gives a turn and one of the lines that may follow it, with their choices and slots still open.
 
