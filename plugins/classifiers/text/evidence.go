@@ -115,6 +115,10 @@ func (e *evidence) addReading(r *language.Reading) {
 		e.add(kindReading, one.name, r.Familiar*one.p)
 		e.add(kindReading, one.name+" odds", r.Familiar*logOdds(one.p))
 	}
+	// The encoder's odds need a calibration of their own, or they would get that of the far commoner English lines.
+	e.add(kindReading, "encoded", r.Encoded)
+	e.add(kindReading, "encoded machine", r.Encoded*r.Machine)
+	e.add(kindReading, "encoded machine odds", r.Encoded*logOdds(r.Machine))
 	e.add(kindReading, "plainly a request", max(0, request(r)))
 	// People go on after a whole sentence to each other, and seldom after a whole request.
 	e.add(kindReading, "unfinished request", r.Familiar*r.Machine*logOdds(r.Unfinished))

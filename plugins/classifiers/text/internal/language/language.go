@@ -35,6 +35,8 @@ type Reading struct {
 	Reply float32
 	// Familiar is how far the model that was used knows the line's language.
 	Familiar float32
+	// Encoded is the sentence encoder's share in the reading.
+	Encoded float32
 	// Subject holds the rare words of a line in English.
 	Subject []RareWord
 }

@@ -54,7 +54,7 @@ func (m *multilingual) revise(r *Reading, in tokens.Input) {
 	if in.Asked() {
 		r.Machine, r.Person, r.All = r.Machine+r.Reply*(1-r.Machine), (1-r.Reply)*r.Person, (1-r.Reply)*r.All
 	}
-	r.Familiar = 1
+	r.Familiar, r.Encoded = 1, share
 }
 
 // judge gives the heads' probabilities, or nil without the encoder.
