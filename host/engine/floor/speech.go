@@ -80,7 +80,7 @@ type speech struct {
 	closed, answered bool
 	// answeredText is the text that had been answered when it last went on.
 	answeredText string
-	told             map[string]advice
+	told         map[string]advice
 }
 
 // Onset notes that an utterance starts or goes on.
