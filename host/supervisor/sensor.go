@@ -129,8 +129,10 @@ func (s *Sensor) run() {
 func (s *Sensor) sense(running *instance, settling time.Duration) error {
 	var sender sync.WaitGroup
 	defer sender.Wait()
-	ctx, cancel := context.WithCancel(s.life)
+	// gRPC would pass a deadline on, and the sensor could then fail of it just before the host knew that it had come.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(s.life))
 	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
 	stream, err := contracts.NewSensorServiceClient(running).Sense(ctx)
 	if err != nil {
 		return running.explain(err)

@@ -1,10 +1,12 @@
 package supervisor
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/contracts"
 	"github.com/parley/parley/host/config"
@@ -69,6 +71,30 @@ func TestAFiniteSensorEnds(t *testing.T) {
 	}
 	testenv.Eventually(t, "its process is released", func() bool { return s.Health().Pid == 0 })
 }
+
+func TestTheHostsDeadlineIsNoFaultOfTheSensor(t *testing.T) {
+	t.Parallel()
+	// This deadline has passed but ends nothing, as in the moment before its timer fires.
+	ctx := &overdue{Context: t.Context()}
+	device := filepath.Join(t.TempDir(), "device")
+	var count atomic.Int64
+	s, err := StartSensor(ctx, config.Sensor{Command: fixture("sensor"), Options: map[string]any{"device": device}}, false, func(*contracts.Observation) { count.Add(1) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	awaitHealth(t, s.Health, contracts.StateDown, "plug it in")
+	ctx.passed.Store(true)
+	testenv.Write(t, device, "")
+	testenv.Eventually(t, "an observation", func() bool { return count.Load() > 0 })
+}
+
+type overdue struct {
+	context.Context
+	passed atomic.Bool
+}
+
+func (o *overdue) Deadline() (time.Time, bool) { return time.Unix(0, 0), o.passed.Load() }
 
 func TestAMissingDeviceIsRetried(t *testing.T) {
 	t.Parallel()
