@@ -14,6 +14,8 @@ const (
 	longestPause = 2.5
 	// replySpan is how many seconds an agent's turn waits for its reply.
 	replySpan = 10
+	// unreadDoubt is the log odds against words in an unknown language being for the agent, once people are chatting.
+	unreadDoubt = 3
 )
 
 // addContinuation covers words that go on from the same voice's last ones. It gives the reading of the whole sentence.
@@ -115,6 +117,19 @@ func (m *model) addDialog(e *evidence, c *contracts.Case, turns []*contracts.Tur
 		e.add(kindContext, "last other speaker is "+who, 1)
 		break
 	}
+}
+
+// unreadChat is how much to doubt words that cannot be read. No training case has such words, since training has the encoder.
+// Amid chat they are as likely a request as not, and a missed request costs less than a private line handed over.
+func unreadChat(c *contracts.Case, turns []*contracts.Turn) float32 {
+	for i, turn := range turns {
+		answered := i+1 < len(turns) && turns[i+1].ByAgent
+		// A more recent line may be the start of the same request.
+		if !turn.ByAgent && !answered && gap(c, turn) > longestPause {
+			return unreadDoubt
+		}
+	}
+	return 0
 }
 
 // addHabits says what kind of room this is, from all the turns: one where people chat, or one where only the agent is spoken to.

@@ -104,6 +104,9 @@ func (m *model) gather(c *contracts.Case) *evidence {
 	for class := 0; len(p) == len(e.scores) && class < len(p); class++ {
 		e.scores[class] = reading.Familiar * logOf(p[class])
 	}
+	if m.schema.Task == contracts.TaskTarget && len(p) == len(e.scores) && c.Text != "" && alone {
+		e.scores[contracts.TargetAgent] -= max(0, 1-reading.Familiar/language.WellKnown) * unreadChat(c, turns)
+	}
 	return e
 }
 

@@ -47,6 +47,23 @@ func TestAFewLabelsLeaveWhatTheLanguageModelsKnow(t *testing.T) {
 	}
 }
 
+func TestWordsInAnUnknownLanguageAreDoubtedAmidChatAlone(t *testing.T) {
+	model := trained(t, 1)
+	after := func(text string, turns ...*contracts.Turn) float32 {
+		c := line("microphone+words", text)
+		c.Start, c.Turns = 10, turns
+		return model.Classify(c)[contracts.TargetAgent]
+	}
+	const unknown = "昨日は駅前の店に行きました"
+	said, answer := &contracts.Turn{Speaker: "ana", Text: unknown, Start: 1, End: 3}, &contracts.Turn{Speaker: "agent", ByAgent: true, Start: 4, End: 6, Text: "Done."}
+	if first, served, chat := after(unknown), after(unknown, said, answer), after(unknown, said); first < 0.2 || served < 0.2 || chat > 0.05 {
+		t.Errorf("the agent gets %.2f of a first line, %.2f after its answer and %.2f amid chat", first, served, chat)
+	}
+	if p := after("turn off the kitchen lights", said); p < 0.9 {
+		t.Errorf("an English request gets %.2f", p)
+	}
+}
+
 func TestEachKindOfSensingLearnsItsOwnWords(t *testing.T) {
 	model := trained(t, 100)
 	typed, spoken := model.Classify(line("typed+words", "it is lemur o'clock again")), model.Classify(line("microphone+words", "it is lemur o'clock again"))

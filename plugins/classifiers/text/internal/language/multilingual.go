@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// wellKnown is the familiarity from which the compact model's reading stands alone.
-	wellKnown = 0.8
+	// WellKnown is the familiarity from which the compact model's reading stands alone.
+	WellKnown = 0.8
 	// maxEncoded bounds the lines whose scores are kept. A line comes back as the context of each later one.
 	maxEncoded = 4096
 )
@@ -39,14 +39,14 @@ func newMultilingual() *multilingual {
 
 // revise replaces as much of the compact model's reading as that model did not know.
 func (m *multilingual) revise(r *Reading, in tokens.Input) {
-	if r.Familiar >= wellKnown {
+	if r.Familiar >= WellKnown {
 		return
 	}
 	p := m.judge(tokens.Masked(in.Text, in.Names))
 	if p == nil {
 		return
 	}
-	share := 1 - r.Familiar/wellKnown
+	share := 1 - r.Familiar/WellKnown
 	for i, field := range []*float32{&r.Machine, &r.Person, &r.All, &r.Unfinished, &r.Backchannel, &r.Stop, &r.Moment} {
 		*field += share * (p[i] - *field)
 	}

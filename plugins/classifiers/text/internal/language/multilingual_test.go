@@ -36,7 +36,7 @@ func TestEncoderTellsRequestsFromChat(t *testing.T) {
 	sensortest.NeedModel(t, sentence.Installed())
 	r := openWith(t, Open)
 	for text, request := range foreignLines {
-		if got := r.Read(Line{Text: text}); got.Machine > 0.5 != request || got.Familiar < wellKnown || got.CallsStranger > 0.5 {
+		if got := r.Read(Line{Text: text}); got.Machine > 0.5 != request || got.Familiar < WellKnown || got.CallsStranger > 0.5 {
 			t.Errorf("%q is a request: %v, but reads as %+v", text, request, got)
 		}
 	}

@@ -61,7 +61,7 @@ func (r *Reader) Read(line Line) Reading {
 	}
 	unfinished := mix(situated[3], r.ngrams.unfinished(features.NGrams), share)
 	reading.Unfinished = sigmoid(unfinished + r.compact.ending[features.End])
-	if reading.Familiar >= wellKnown {
+	if reading.Familiar >= WellKnown {
 		reading.Subject = r.ngrams.subject(features.NGrams)
 	}
 	if r.multilingual != nil {

@@ -16,7 +16,7 @@ func TestCompactModelTellsRequestsFromChat(t *testing.T) {
 		"Did you remember your mother's birthday?":  false,
 		"We need flour, eggs and sugar.":            false,
 	} {
-		if got := r.Read(Line{Text: text}); got.Machine > 0.5 != request || got.Familiar < wellKnown {
+		if got := r.Read(Line{Text: text}); got.Machine > 0.5 != request || got.Familiar < WellKnown {
 			t.Errorf("%q is a request: %v, but reads as %+v", text, request, got)
 		}
 	}
