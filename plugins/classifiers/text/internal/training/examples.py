@@ -28,7 +28,7 @@ SHARES = {
 }  # fmt: skip
 # How surely a written line is for a machine. People say to characters much of what they say to each other.
 MACHINE = {
-    "request": 1, "character": 0.85, "correction": 0.85, "followup": 0.6, "unfinished": None, "naming": None,
+    "request": 1, "query": 1, "character": 0.85, "correction": 0.85, "followup": 0.6, "unfinished": None, "naming": None,
     "household": 0, "chat": 0, "remark": 0, "aside": 0, "group": 0, "peers": 0, "player": 0, "noise": 0, "everyone": 0,
     "backchannel": 0.03, "stop": 0.6, "moment": 0.25,
 }  # fmt: skip
@@ -137,6 +137,7 @@ class Sampler:
             "foreign request": self.foreign_request, "foreign chat": self.foreign_chat,
             "foreign phrase": self.foreign_phrase, "foreign other": self.foreign_other,
             "foreign remark": lambda: self.line("remark", self.language("remark")),
+            "foreign query": lambda: self.line("query", self.language("query")),
         }  # fmt: skip
 
     def add_corpus_words(self) -> None:
@@ -376,8 +377,8 @@ class Sampler:
         return e
 
     def language(self, kind: str = "chat") -> str:
-        sizes = [len(self.written.templates[kind, language]) ** 0.75 for language in self.languages]
-        return self.rng.choices(self.languages, sizes)[0]
+        languages = [language for known, language in self.written.weights if known == kind and language != "en"]
+        return self.rng.choices(languages, [len(self.written.templates[kind, language]) ** 0.75 for language in languages])[0]
 
     def foreign_request(self) -> Example:
         language = self.language()

@@ -22,7 +22,7 @@ NOISE = 0.8
 def draw(sampler: Sampler, count: int) -> list[Example]:
     """Gives half English, and half languages that each have as much chat as requests."""
     english = {source: share for source, share in SHARES.items() if not source.startswith("foreign")}
-    foreign = {"foreign request": 6, "foreign chat": 4.5, "foreign remark": 2.5, "foreign phrase": 2}
+    foreign = {"foreign request": 4, "foreign query": 4, "foreign chat": 4, "foreign remark": 3, "foreign phrase": 2}
     return sampler.mixture(count // 2, english | {"remark": 2}) + sampler.mixture(count // 2, foreign)
 
 
