@@ -36,6 +36,8 @@ func TestSituations(t *testing.T) {
 	}{
 		{"two people confer for a minute", nil, []string{"ana", "ben"}, twoPeopleConfer},
 		{"a child faces the screen while asking a parent", nil, []string{"kim", "mom"}, childAsksParent},
+		{"an asker replies to a friend before the answer", nil, []string{"ana", "ben"}, askerRepliesToFriend},
+		{"an asker leaves a friend's question unanswered", nil, []string{"ana", "ben"}, askerIgnoresFriend},
 		{"a bare yes answers a question", nil, []string{"ana", "ben"}, bareYes},
 		{"okay answers a question that a sentence follows", nil, []string{"ana"}, okayAfterAnotherSentence},
 		{"a typed backchannel holds, and is a turn once the agent is silent", nil, []string{"ana"}, typedBackchannel},
@@ -100,6 +102,30 @@ func childAsksParent(s *stage) {
 	s.looks("mom", "agent")
 	s.says("kim", "the monkey")
 	s.equal("the take's addressee", s.told("agent", "take", 1500*ms).To, "kim")
+}
+
+const tourQuestion = "how long does the guided tour take"
+
+func friendCutsIn(s *stage) {
+	s.looks("ana", "agent")
+	s.says("ana", tourQuestion)
+	s.wait(100 * ms)
+	s.looks("ben", "ana")
+	s.says("ben", "ana do you want coffee")
+}
+
+func askerRepliesToFriend(s *stage) {
+	friendCutsIn(s)
+	s.looks("ana", "ben")
+	s.notTold("agent", "take", 800*ms)
+	s.says("ana", "yes please a small one")
+	s.notTold("agent", "take", 0)
+	s.equal("the turn", s.given("agent", 2*second), tourQuestion)
+}
+
+func askerIgnoresFriend(s *stage) {
+	friendCutsIn(s)
+	s.equal("the turn", s.given("agent", 1500*ms), tourQuestion)
 }
 
 func bareYes(s *stage) {

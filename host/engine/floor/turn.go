@@ -14,6 +14,8 @@ const (
 	ownPatience = 15 * contracts.Second
 	// headStart is how long speech must have lasted for someone who starts over it to have done so on purpose.
 	headStart = contracts.Second
+	// replyGap is the silence in which most replies begin.
+	replyGap = contracts.Second
 	// sentenceGap keeps the next asker's take out of the gap between two sentences of an answer.
 	sentenceGap = 300 * contracts.Millisecond
 	maxTurnText = 32 << 10
@@ -193,7 +195,7 @@ func (f *Floor) delayed(a *agent, t turn) bool {
 	if a.spoken != nil && !a.stopped {
 		since = max(since, a.spoken.End)
 	}
-	return slices.ContainsFunc(f.open, func(other *speech) bool {
+	return f.awaitsReply(s, since+patience) || slices.ContainsFunc(f.open, func(other *speech) bool {
 		if other == s || other.heard() || !f.hears(a, other) {
 			return false
 		}
@@ -211,6 +213,16 @@ func (f *Floor) delayed(a *agent, t turn) bool {
 		}
 		return f.before(since + patience)
 	})
+}
+
+// awaitsReply reports that someone has just spoken to the speaker of s, and ended before limit. The next word is then
+// theirs: said over the agent's answer, their reply would pass for an interruption.
+func (f *Floor) awaitsReply(s *speech, limit contracts.Time) bool {
+	last := f.speeches[len(f.speeches)-1]
+	if last.Typed || last.Active || last.End > limit || last.judgement == nil || last.negligible() || sameVoice(s, last) {
+		return false
+	}
+	return last.judgement.Addressee == s.judgement.Speaker && f.before(last.End+replyGap)
 }
 
 // advise tells the agents that hear an utterance to get ready for it, or that it is not theirs.
