@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -504,6 +504,6 @@ class Sampler:
             e.machine, e.everyone = 0.05, 0
         return e
 
-    def mixture(self, count: int, shares: dict[str, float]) -> list[Example]:
+    def mixture(self, count: int, shares: Mapping[str, float]) -> list[Example]:
         names = [name for name in shares if self.languages or not name.startswith("foreign")]
         return [self.example(name) for name in self.rng.choices(names, [shares[name] for name in names], k=count)]
