@@ -105,10 +105,10 @@ func policyRows(t *testing.T, args ...string) (rows []policy.Row) {
 	return rows
 }
 
-// TestEachScenarioMeetsItsBoundsInClosedLoop holds Parley to docs/performance.md, with room for the chance in a short run.
+// TestEachScenarioMeetsItsBoundsInClosedLoop holds Parley to docs/performance.md, with room for the chance in another seed.
 func TestEachScenarioMeetsItsBoundsInClosedLoop(t *testing.T) {
 	if testing.Short() {
-		t.Skip("plays two hours of conversation for each policy")
+		t.Skip("plays hours of conversation for each policy")
 	}
 	// Where about half the requests are missed, the median says nothing.
 	unbounded := math.Inf(1)
@@ -122,7 +122,7 @@ func TestEachScenarioMeetsItsBoundsInClosedLoop(t *testing.T) {
 			"adventure": {unbounded, 0.35, 0.6}, "children": {1.5, 0.52, 0.6}, "discussion": {unbounded, 0.28, 0.4}, "quiz": {unbounded, 0.45, 0.6}, "reception": {1.2, 0.65, 0.5},
 		},
 	} {
-		rows := policyRows(t, "eval", "closed-loop", "--sessions=20", "--length=3m", "--sensing="+sensing)
+		rows := policyRows(t, "eval", "closed-loop", "--sessions=50", "--length=4m", "--sensing="+sensing)
 		for scenario, want := range scenarios {
 			i := slices.IndexFunc(rows, func(r policy.Row) bool { return r.Set == scenario })
 			ours, timeout := rows[i], rows[i+1]
