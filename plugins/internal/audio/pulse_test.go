@@ -1,6 +1,8 @@
 package audio_test
 
 import (
+	"io"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -94,4 +96,30 @@ func TestDeviceFaultsSayWhatToDo(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	refused(audio.DefaultDevice, "no PulseAudio or PipeWire server answers")
+}
+
+func TestAServerThatHangsUpWhileGreetedGivesAnError(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		for {
+			link, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			// Reading all that was sent makes this an orderly close, and not a reset.
+			_ = link.(*net.TCPConn).CloseWrite()
+			_, _ = io.Copy(io.Discard, link)
+			link.Close()
+		}
+	}()
+	for range 20 {
+		_, err := audio.OpenDevices(t.Context(), "tcp:"+listener.Addr().String(), []string{audio.DefaultDevice})
+		if err == nil || !strings.Contains(err.Error(), "server answers") {
+			t.Fatalf("got %v, want word that no server answers", err)
+		}
+	}
 }
