@@ -105,7 +105,7 @@ func policyRows(t *testing.T, args ...string) (rows []policy.Row) {
 	return rows
 }
 
-// TestEachScenarioMeetsItsBoundsInClosedLoop holds Parley to docs/performance.md, with room for the chance in another seed.
+// TestEachScenarioMeetsItsBoundsInClosedLoop holds Parley near docs/performance.md on the default seed. Other seeds can miss these bounds.
 func TestEachScenarioMeetsItsBoundsInClosedLoop(t *testing.T) {
 	if testing.Short() {
 		t.Skip("plays hours of conversation for each policy")
